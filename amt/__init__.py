@@ -1,0 +1,38 @@
+"""Polyphonic music transcription: `amt.load().transcribe("take.wav").save("take.mid")`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from amt.errors import AmtError
+
+if TYPE_CHECKING:
+    from amt.decoding.notes import Event
+    from amt.formats import read_notes
+    from amt.inference.options import Options
+    from amt.inference.result import Result
+    from amt.inference.stream import Stream
+    from amt.inference.transcriber import Transcriber
+    from amt.loading import load
+    from amt.notes import Note, Notes
+
+__version__ = "0.1.0"
+__all__ = ["AmtError", "Event", "Note", "Notes", "Options", "Result", "Stream", "Transcriber", "load", "read_notes"]
+
+# Imported on first use, so that `import amt` costs nothing.
+_HOMES = {
+    "Event": "decoding.notes",
+    "Note": "notes",
+    "Notes": "notes",
+    "Options": "inference.options",
+    "Result": "inference.result",
+    "Stream": "inference.stream",
+    "Transcriber": "inference.transcriber",
+    "load": "loading",
+    "read_notes": "formats",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'amt' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"amt.{_HOMES[name]}"), name)
