@@ -1,0 +1,61 @@
+"""Splitting a text file into rows of cells, however it was typed or exported."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from amt.errors import AmtError
+from amt.formats import read_bytes
+
+MAX_ROWS = 5_000_000
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+
+Row = tuple[int, list[str]]
+"""A line number, and the cells on that line."""
+
+
+def number(cell: str) -> float | None:
+    """The value of a cell with a decimal point or comma, or None."""
+    return float(cell.replace(",", ".")) if len(cell) < 64 and _NUMBER.fullmatch(cell) else None
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """The rows that are not empty."""
+    text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise AmtError(f"{path}: is not a text file")
+    if max(str(text).count("\n"), str(text).count("\r")) > MAX_ROWS:
+        raise AmtError(f"{path}: has more than the limit of {MAX_ROWS:,} rows")
+    lines = str(text).lstrip("\ufeff").replace("\u2212", "-").splitlines()
+    # The separator is the one that yields the most numbers. Long lines say most: silent frames hold only a time.
+    sample = list(islice((line for line in lines if len(line) > 8), 500)) + lines[:500]
+    try:
+        separator = max(_SEPARATORS, key=lambda separator: _numbers(sample, separator))
+        yield from (row for row in enumerate(_split(lines, separator), 1) if any(row[1]))
+    except csv.Error as error:
+        raise AmtError(f"{path}: is not a table ({error})") from error
+
+
+def _numbers(lines: list[str], separator: str) -> tuple[int, int]:
+    """Rows with several numbers, less cells that begin as a number and are none; then all numbers."""
+    rows = list(_split(lines, separator))
+    counts = [sum(number(cell) is not None for cell in cells) for cells in rows]
+    broken = sum(bool(cells) and cells[0][:1].isdigit() and number(cells[0]) is None for cells in rows)
+    return sum(count > 1 for count in counts) - broken, sum(counts)
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    for line in lines:
+        text = " ".join(line.split()) if separator == " " else line
+        cells = (
+            next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            if '"' in text
+            else text.split(separator)
+        )
+        yield [cell.strip() for cell in cells]

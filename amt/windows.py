@@ -1,0 +1,44 @@
+"""Cutting a stream into overlapping windows, so that work on it has no seams and needs constant memory."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Window(NamedTuple):
+    data: np.ndarray
+    first_frame: int
+    """The frame at which `data` starts, counted from the start of the stream."""
+    keep: slice
+    """The frames of `data` that this window answers for; the others are context."""
+
+
+class Windows:
+    """Each frame is kept by exactly one window, with `past` frames before it and `future` after where they exist.
+
+    A frame is `unit` items of the stream. Windows keep from `least` to `most` frames, and the last one the rest.
+    """
+
+    def __init__(self, past: int, future: int, least: int = 1, most: int = 1 << 30, unit: int = 1) -> None:
+        self.past, self.future, self.least, self.most, self.unit = past, future, least, most, unit
+        self._blocks: list[np.ndarray] = []
+        self._items = self._first = self._done = 0
+
+    def push(self, block: np.ndarray) -> Iterator[Window]:
+        self._blocks.append(block)
+        self._items += len(block)
+        while (ready := self._first + self._items // self.unit - self.future - self._done) >= self.least:
+            data = np.concatenate(self._blocks) if len(self._blocks) > 1 else self._blocks[0]
+            start = self._done - self._first
+            stop = start + min(ready, self.most)
+            window = Window(data[: (stop + self.future) * self.unit], self._first, slice(start, stop))
+            dropped = max(stop - self.past, 0)
+            self._blocks = [data[dropped * self.unit :]]
+            self._items, self._first, self._done = len(self._blocks[0]), self._first + dropped, self._first + stop
+            yield window
+
+    def flush(self) -> Iterator[Window]:
+        if self._items:
+            yield Window(np.concatenate(self._blocks), self._first, slice(self._done - self._first, None))
+        self._blocks, self._items = [], 0
