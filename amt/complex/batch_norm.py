@@ -1,0 +1,114 @@
+"""Complex batch norm: whitening by each channel's 2x2 covariance (thesis equations 38 to 40).
+
+Whitening and the learned scale are one 2x2 map a channel, and the backward pass is in closed form, so the
+activations are read a few times and not once for each term. Small matrices are `[channels, 2, 2]`.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, distributed, nn
+
+from amt.precision import full_precision
+
+
+def _symmetric(entries: Tensor) -> Tensor:
+    """`[3, channels]` of rr, ri and ii as matrices."""
+    rr, ri, ii = entries[0], entries[1], entries[2]
+    return torch.stack([rr, ri, ri, ii], dim=1).view(-1, 2, 2)
+
+
+def _inverse_root(covariance: Tensor, eps: float) -> tuple[Tensor, Tensor, Tensor]:
+    """(V + eps I)^(-1/2), and the determinant and trace of the square root."""
+    rr, ri, ii = covariance[0], covariance[1], covariance[2]
+    # Rounding can push the determinant below zero when the two parts move together.
+    det = ((rr * ii - ri * ri).clamp(min=0) + eps * (rr + ii + eps)).sqrt()
+    trace = (rr + ii + 2 * (eps + det)).sqrt()
+    return _symmetric(torch.stack([ii + eps + det, -ri, rr + eps + det]) / (det * trace)), det, trace
+
+
+def _spread(maps: Tensor) -> Tensor:
+    """The `[2C, 2C]` matrix M for which x @ M applies each channel's map."""
+    eye = torch.eye(len(maps), dtype=maps.dtype, device=maps.device)
+    return (maps.permute(2, 0, 1).unsqueeze(-1) * eye.unsqueeze(1)).reshape(2 * len(maps), -1)
+
+
+def _products(a: Tensor, b: Tensor) -> Tensor:
+    """Each channel's sum of outer products a b^T, from two `[rows, 2C]`."""
+    channels = a.shape[1] // 2
+    return (a.T @ b).view(2, channels, 2, channels).diagonal(dim1=1, dim2=3).permute(2, 0, 1)
+
+
+def _over_ranks(local: Tensor, synchronise: bool) -> Tensor:
+    """The mean over processes, which all hold batches of one size."""
+    if not synchronise:
+        return local
+    total = local.contiguous().clone()
+    distributed.all_reduce(total)
+    return total / distributed.get_world_size()
+
+
+class _Whiten(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, gamma: Tensor, beta: Tensor, eps: float, sync: bool) -> tuple[Tensor, ...]:
+        mean = _over_ranks(x.mean(0), sync)
+        centred = x - mean
+        matrices = _over_ranks(_products(centred, centred) / len(x), sync)
+        covariance = torch.stack([matrices[:, 0, 0], matrices[:, 0, 1], matrices[:, 1, 1]])
+        whiten, det, trace = _inverse_root(covariance, eps)
+        ctx.save_for_backward(centred, gamma, whiten, det, trace)
+        ctx.sync = sync
+        ctx.mark_non_differentiable(mean, covariance)
+        return torch.addmm(beta, centred, _spread(gamma @ whiten)), mean, covariance
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        centred, gamma, whiten, det, trace = ctx.saved_tensors
+        with full_precision(grad.device):
+            grad_beta, grad_map = grad.sum(0), _products(grad, centred)
+            grad_root = -whiten @ gamma.mT @ _over_ranks(grad_map, ctx.sync) @ whiten
+            # With S the root of V, dV solves S dV + dV S = dS, which has a closed form in two dimensions.
+            both = grad_root + grad_root.mT
+            grad_covariance = (both + det[:, None, None] * whiten @ both @ whiten) / (2 * trace[:, None, None])
+            back = _spread((gamma @ whiten).mT)
+            shift = -_over_ranks(grad_beta, ctx.sync) @ back / len(grad)
+            grad_x = torch.addmm(shift, grad, back).addmm_(centred, _spread(grad_covariance / len(grad)))
+            return grad_x, grad_map @ whiten, grad_beta, None, None
+
+
+class ComplexBatchNorm(nn.Module):
+    """Whitens each channel of `[..., 2 * channels]` over all other axes, in float32 or better.
+
+    With `synchronise` set, the statistics are those of all processes' batches together.
+    """
+
+    running_mean: Tensor
+    running_covariance: Tensor
+
+    def __init__(self, channels: int, eps: float = 1e-4, momentum: float = 0.1) -> None:
+        super().__init__()
+        self.eps, self.momentum, self.synchronise = eps, momentum, False
+        identity = torch.tensor([[1.0], [0.0], [1.0]]).repeat(1, channels)
+        self.gamma = nn.Parameter(identity / math.sqrt(2))
+        self.beta = nn.Parameter(torch.zeros(2 * channels))
+        self.register_buffer("running_mean", torch.zeros(2 * channels))
+        self.register_buffer("running_covariance", identity)
+
+    def affine(self) -> tuple[Tensor, Tensor]:
+        """The matrix and shift that the layer applies outside training, as x @ matrix + shift."""
+        matrix = _spread(_symmetric(self.gamma) @ _inverse_root(self.running_covariance, self.eps)[0])
+        return matrix, self.beta - self.running_mean @ matrix
+
+    def forward(self, x: Tensor) -> Tensor:
+        with full_precision(x.device):
+            rows = x.reshape(-1, x.shape[-1]).to(self.beta.dtype)
+            if self.training:
+                sync = self.synchronise and distributed.is_initialized()
+                y, mean, covariance = _Whiten.apply(rows, _symmetric(self.gamma), self.beta, self.eps, sync)
+                self.running_mean.lerp_(mean, self.momentum)
+                self.running_covariance.lerp_(covariance, self.momentum)
+            else:
+                matrix, shift = self.affine()
+                y = torch.addmm(shift, rows, matrix)
+        return y.view(x.shape).to(x.dtype)
