@@ -1,0 +1,99 @@
+"""`model.pt`: tensors and plain settings, which load without running code. A checkpoint holds one under `"amt"`."""
+
+import pickle
+import warnings
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from amt import registry
+from amt.atomic import replacing
+from amt.decoding import Decoding
+from amt.errors import AmtError
+from amt.model_format import FORMAT_VERSION, check_version, locate
+from amt.models.base import Model
+
+
+def build_model(frontend: dict[str, Any], network: dict[str, Any]) -> Model:
+    built = registry.build("frontends", frontend)
+    return Model(built, registry.build("models", network, built))
+
+
+def read_tensors(path: Path) -> Any:
+    """Load a torch file without running any code in it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        if "GLOBAL" in str(error):
+            raise AmtError(f"{path}: asks to run code when loaded, so it is refused") from error
+        raise AmtError(f"{path}: is not an amt model file; it holds more than tensors and plain settings") from error
+    except Exception as error:  # torch raises whatever its parsers meet in a damaged file
+        kind = "damaged" if zipfile.is_zipfile(path) else "cut off, or is not an amt model file"
+        raise AmtError(f"{path}: is {kind}") from error
+
+
+def write_tensors(path: Path, contents: Any) -> None:
+    with replacing(path) as scratch, open(scratch, "wb") as file:
+        torch.save(contents, file)
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    frontend: dict[str, Any]
+    network: dict[str, Any]
+    weights: dict[str, Tensor]
+    decoding: Decoding | None
+    """None until the model has been tuned."""
+    source: str = "the model"
+
+    @classmethod
+    def read(cls, name_or_file: str | Path) -> "ModelFile":
+        path = locate(name_or_file)
+        if path.suffix.lower() == ".onnx":
+            raise AmtError(f"{path}: this needs the model as a .pt or .ckpt file, not as ONNX")
+        contents = read_tensors(path)
+        contents = contents.get("amt", contents) if isinstance(contents, dict) else None
+        check_version(path, contents.get("format_version") if isinstance(contents, dict) else None)
+        try:
+            decoding = Decoding.from_dict(contents["decoding"]) if contents["decoding"] else None
+            return cls(
+                dict(contents["frontend"]), dict(contents["model"]), dict(contents["weights"]), decoding, str(path)
+            )
+        except (KeyError, TypeError, ValueError, AmtError) as error:
+            raise AmtError(f"{path}: is damaged ({type(error).__name__}: {error})") from error
+
+    def to_dict(self) -> dict[str, Any]:
+        decoding = self.decoding.to_dict() if self.decoding else None
+        return {
+            "format_version": FORMAT_VERSION,
+            "frontend": self.frontend,
+            "model": self.network,
+            "weights": self.weights,
+            "decoding": decoding,
+        }
+
+    def write(self, path: Path) -> None:
+        write_tensors(path, self.to_dict())
+
+    def build(self) -> Model:
+        try:
+            model = build_model(self.frontend, self.network)
+            model.load_state_dict(self.weights)
+        except AmtError as error:
+            raise AmtError(f"{self.source}: {error}") from error
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise AmtError(f"{self.source}: its weights do not fit its settings") from error
+        return model.eval()
+
+    def tuned_decoding(self) -> Decoding:
+        if self.decoding is None:
+            raise AmtError(
+                f"{self.source}: has not been tuned; "
+                f"run: amt evaluate checkpoint={self.source} tune=true data=NAME data.root=FOLDER"
+            )
+        return self.decoding

@@ -1,0 +1,26 @@
+"""What `.pt` and `.onnx` model files have in common: a format version, and the shipped ones' names."""
+
+from pathlib import Path
+
+from amt.errors import AmtError
+
+FORMAT_VERSION = 1
+SHIPPED = ("fast", "accurate")
+DEFAULT_MODEL = "accurate"
+SHIPPED_FOLDER = Path(__file__).parent / "pretrained"
+
+
+def locate(name_or_file: str | Path, suffix: str = ".pt") -> Path:
+    """The file of a shipped model, the `model.pt` in a run's folder, or the file named."""
+    path = SHIPPED_FOLDER / f"{name_or_file}{suffix}" if name_or_file in SHIPPED else Path(name_or_file).expanduser()
+    path = path / "model.pt" if path.is_dir() else path
+    if not path.is_file():
+        raise AmtError(f"{path}: no such model file; the shipped models are {' and '.join(SHIPPED)}")
+    return path
+
+
+def check_version(path: Path, version: object) -> None:
+    if not isinstance(version, int):
+        raise AmtError(f"{path}: is not an amt model file")
+    if version > FORMAT_VERSION:
+        raise AmtError(f"{path}: has format version {version}, and this amt reads up to {FORMAT_VERSION}; upgrade amt")

@@ -1,0 +1,1 @@
+"""Networks, and the `Model` that joins one to a frontend."""

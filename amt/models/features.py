@@ -1,0 +1,63 @@
+"""Ways to make a spectrogram easier to learn from. Spectra are `[batch, frames, channels, 2, bins]`."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from amt.frontends.base import Frontend
+
+_TINY = 1e-12
+
+
+def magnitude(spectrum: Tensor) -> Tensor:
+    """`[batch, frames, channels, bins]`, with a finite gradient in silence."""
+    real, imag = spectrum[:, :, :, 0], spectrum[:, :, :, 1]
+    return (real * real + imag * imag + _TINY * _TINY).sqrt()
+
+
+class Loudness(nn.Module):
+    """Compresses magnitudes as log(1 + gain * magnitude / level), which makes them independent of the volume.
+
+    The level is the strongest bin of the last `past_frames` and the next `future_frames`, so no statistic of the
+    whole recording is needed. Training excerpts are shorter than that window; to stand in for the louder past that
+    they lack, training raises the level at random by up to `jitter_db`.
+    """
+
+    FLOOR = 1e-5  # below one step of 16-bit audio
+
+    def __init__(self, past_frames: int, future_frames: int, gain: float = 100.0, jitter_db: float = 10.0) -> None:
+        super().__init__()
+        self.past_frames, self.future_frames, self.gain, self.jitter_db = past_frames, future_frames, gain, jitter_db
+
+    def forward(self, magnitudes: Tensor) -> Tensor:
+        peaks = F.pad(magnitudes.detach().flatten(2).amax(2).unsqueeze(1), (self.past_frames, self.future_frames))
+        level = F.max_pool1d(peaks, self.past_frames + self.future_frames + 1, stride=1).squeeze(1) + self.FLOOR
+        if self.training:
+            level = level * 10 ** (torch.rand_like(level[:, :1]) ** 2 * self.jitter_db / 20)
+        return torch.log(1 + magnitudes * (self.gain / level)[:, :, None, None])
+
+
+class PhaseAdvance(nn.Module):
+    """How far each bin's phase moved between two frames, beyond what its centre frequency explains.
+
+    Phase itself is as good as random. Its advance is zero for a steady partial on the bin's centre, and
+    otherwise tells on which side the partial lies. The result is a unit complex number, as (real, imaginary).
+    """
+
+    cos: Tensor
+    sin: Tensor
+
+    def __init__(self, frontend: Frontend) -> None:
+        super().__init__()
+        expected = 2 * np.pi * frontend.frequencies_hz * frontend.frame_s
+        self.register_buffer("cos", torch.tensor(np.cos(expected), dtype=torch.float32), persistent=False)
+        self.register_buffer("sin", torch.tensor(np.sin(expected), dtype=torch.float32), persistent=False)
+
+    def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
+        a, b, c, d = after[:, :, :, 0], after[:, :, :, 1], before[:, :, :, 0], before[:, :, :, 1]
+        real, imag = a * c + b * d, b * c - a * d
+        # The small real term makes the advance zero, and not rounding noise, where a bin is silent.
+        real, imag = real * self.cos + imag * self.sin + _TINY, imag * self.cos - real * self.sin
+        length = (real * real + imag * imag + _TINY * _TINY / 100).sqrt()
+        return real / length, imag / length

@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+from conftest import play, tune
+
+from amt import AmtError
+from amt.cli.config import choices, compose
+from amt.decoding import Decoding
+from amt.grid import frame_count
+from amt.inference.transcriber import Transcriber
+from amt.model_file import build_model
+from amt.torch_scorer import TorchScorer
+
+
+def built(*overrides):
+    config = compose("train", overrides)
+    return build_model(config["frontend"], config["model"])
+
+
+@pytest.mark.parametrize("group", ["data", "loss", "decoder", "augment", "optimizer", "experiment"])
+def test_every_config_composes(group):
+    assert all(compose("train", [f"{group}={name}"])["model"]["name"] for name in choices(group))
+
+
+@pytest.mark.parametrize(("experiment", "positions"), [("thesis_lstm_cqt", 7), ("thesis_lstm_fft", 32)])
+def test_the_printed_recipes_have_figure_15s_shapes_and_size(experiment, positions):
+    model, seen = built(f"experiment={experiment}"), []
+    model.network.along_frequency.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].shape))
+    assert model(torch.randn(1, 300)).shape == (1, 3, 1, 84)
+    assert seen == [(3, positions, 256)]
+    assert sum(weight.numel() for weight in model.parameters()) == 2_989_572
+    assert sum(buffer.numel() for buffer in model.network.trunk.buffers()) == 1_520
+    assert not any(compose("train", [f"experiment={experiment}"])["augment"].values())
+
+
+def test_deep_complex_has_the_size_that_its_code_gives():
+    assert (
+        round(sum(weight.numel() for weight in built("experiment=thesis_deepcomplex").parameters()), -5) == 17_100_000
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "remembers"), [("deepcomplex_lstm_cqt", True), ("deepcomplex_lstm_fft", True), ("deepcomplex", False)]
+)
+def test_the_lstm_runs_along_time(name, remembers):
+    model = built(f"model={name}", "model.level_s=0", "model.phase=raw").eval()
+    spectrum = model.frontend(torch.randn(1, 4000)).clone().requires_grad_()
+    model.network(spectrum)[0, 8].sum().backward()
+    assert bool(spectrum.grad[0, 2].any()) == remembers
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["model=harmonic"],
+        ["model=harmonic", "frontend=cqt"],
+        ["model=harmonic", "frontend=fft"],
+        ["frontend=dual_cqt"],
+        ["model.frequency_lstm=8"],
+    ],
+)
+def test_parts_combine_and_silence_has_finite_gradients(overrides):
+    model = built(*overrides)
+    for length in (1, 2047, 2048):
+        logits = model(torch.zeros(2, length))
+        assert logits.shape[:3] == (2, frame_count(length, model.signature.hop_samples), len(model.signature.heads))
+    logits.sum().backward()
+    assert all(weight.grad.isfinite().all() for weight in model.parameters())
+
+
+def test_a_model_sees_no_further_than_it_declares():
+    model = built("experiment=fast").eval()
+    signature, samples = model.signature, torch.randn(1, 160_000, requires_grad=True)
+    model(samples)[0, 200].sum().backward()
+    heard = samples.grad[0].nonzero() / signature.hop_samples
+    assert 200 - signature.past_frames <= heard.min() and 203 < heard.max() <= 200 + signature.future_frames
+    assert signature.future_frames * signature.frame_s <= 0.5
+
+
+def test_chunks_leave_no_seams():
+    model, samples = built("experiment=fast").eval(), play(tune(24))
+    scorer = TorchScorer(model, torch.device("cpu"))
+    scorer.chunk_s = 3.0
+    chunked = Transcriber(scorer, Decoding()).scores((samples, 16000), tuning_hz=440).values
+    np.testing.assert_allclose(chunked, scorer(samples), atol=1e-5)
+
+
+def test_no_tensor_is_left_on_the_cpu():
+    """The meta device stands in for a GPU: like one, it refuses tensors from elsewhere, and it cannot be read."""
+    from amt.data.augmentation import Augmentation
+    from amt.training.losses import Loss
+
+    augmentation = Augmentation(**compose("train", [])["augment"])
+    for name in ("deepcomplex_lstm_cqt", "deepcomplex_lstm_fft", "harmonic"):
+        model = built(f"model={name}").to("meta")
+        signature = model.signature
+        samples = 4 * signature.hop_samples - 1
+        with torch.device("meta"):
+            batch = (
+                torch.empty(2, augmentation.span(samples, 16000)[1]),
+                torch.empty(2),
+                torch.empty(2, 4, len(signature.heads), len(signature.pitches)),
+            )
+        audio, targets = augmentation(*batch, samples, 16000)
+        Loss(mirex=1)(model(audio), targets).backward()
+        assert all(weight.grad.is_meta for weight in model.parameters())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("name", choices("model"))
+def test_a_gpu_gives_the_cpus_scores(name):
+    model, samples = built(f"model={name}").eval(), play(tune(3))
+    expected = TorchScorer(model, torch.device("cpu"))(samples)
+    np.testing.assert_allclose(TorchScorer(model.cuda(), torch.device("cuda"))(samples), expected, atol=5e-3)
+
+
+def test_a_name_cannot_reach_other_code():
+    for name in ("os.system", "base.torch", "../cli", "features"):
+        with pytest.raises(AmtError, match="no model named"):
+            build_model({"name": "fft"}, {"name": name})
