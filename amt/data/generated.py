@@ -1,0 +1,36 @@
+"""Pieces that are made rather than recorded."""
+
+import hashlib
+from dataclasses import replace
+from functools import partial
+
+from amt.audio import Audio
+from amt.data.pieces import SPLITS, Piece
+from amt.notes import Notes
+from amt.synthesis import VERSION
+from amt.synthesis.clips import Studio
+
+
+def clip_pieces(studio: Studio, seed: int, split: str, count: int) -> list[Piece]:
+    digest = hashlib.sha256(b"".join(score.table.tobytes() for score in studio.scores)).hexdigest()
+    fonts = [(font.name, font.stat().st_size) for font in studio.fonts]
+    settings = (
+        f"{VERSION} {dict(studio.styles)} {studio.duration_s} {studio.expression} {fonts} {studio.synthesiser} {digest}"
+    )
+    pieces = []
+    for number in range(count):
+        clip, name = (seed, SPLITS.index(split), number), f"{split}-{number:04}"
+        key = f"{settings} {clip}"
+        audio, notes = partial(studio.audio, clip), partial(studio.notes, clip)
+        pieces.append(Piece(name, studio.style(clip), split, audio, notes, key, key, name, studio.duration_s))
+    return pieces
+
+
+def endless_piece(studio: Studio, seed: int) -> Piece:
+    """Stands for all the training clips that a studio can make."""
+    return replace(clip_pieces(studio, seed, "train", 1)[0], variation=partial(_variation, studio, seed))
+
+
+def _variation(studio: Studio, seed: int, number: int) -> tuple[Audio, Notes]:
+    clip = (seed, SPLITS.index("train"), number)
+    return studio.audio(clip), studio.notes(clip)
