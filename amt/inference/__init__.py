@@ -1,0 +1,1 @@
+"""From audio to notes, over any `Scorer`. Nothing here imports torch."""

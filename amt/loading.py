@@ -1,0 +1,40 @@
+"""Choosing how to run a model."""
+
+import ctypes
+import sys
+from pathlib import Path
+
+from amt.inference.transcriber import Transcriber
+from amt.model_format import DEFAULT_MODEL, SHIPPED, locate
+
+
+def load(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Transcriber:
+    """Load a shipped model by name, or a `model.pt`, `.ckpt` or `.onnx` file.
+
+    `device` is `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. On a CPU the shipped models run on ONNX Runtime,
+    which starts in a fraction of the time that importing torch takes.
+    """
+    device = str(device)
+    on_cpu = model in SHIPPED and (device == "cpu" or (device == "auto" and not _has_cuda()))
+    path = locate(model, ".onnx" if on_cpu else ".pt")
+    if path.suffix.lower() == ".onnx":
+        from amt.onnx_scorer import OnnxScorer
+
+        scorer = OnnxScorer(path, device)
+        return Transcriber(scorer, scorer.decoding)
+
+    from amt.model_file import ModelFile
+    from amt.torch_scorer import TorchScorer, choose_device
+
+    file, chosen = ModelFile.read(path), choose_device(device)
+    return Transcriber(TorchScorer(file.build().to(chosen), chosen), file.tuned_decoding())
+
+
+def _has_cuda() -> bool:
+    """Asks torch only where NVIDIA's driver is installed."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        import torch
+    except (OSError, ImportError):
+        return False
+    return torch.cuda.is_available()

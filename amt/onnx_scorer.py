@@ -1,0 +1,61 @@
+"""Running an exported model on ONNX Runtime. This never imports torch."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from amt.decoding import Decoding
+from amt.errors import AmtError
+from amt.inference.scorer import Signature
+from amt.model_format import FORMAT_VERSION, check_version
+
+
+def metadata(signature: Signature, decoding: Decoding) -> dict[str, str]:
+    """The file's metadata, each value as JSON."""
+    values = {
+        "format_version": FORMAT_VERSION,
+        **asdict(signature),
+        "frame_rate": 1 / signature.frame_s,
+        "decoding": decoding.to_dict(),
+    }
+    return {key: json.dumps(value) for key, value in values.items()}
+
+
+class OnnxScorer:
+    chunk_s = 30.0
+
+    def __init__(self, path: Path, device: str = "cpu") -> None:
+        kind, _, index = device.partition(":")
+        provider = {"auto": "CPU", "cpu": "CPU", "cuda": "CUDA"}.get(kind, "") + "ExecutionProvider"
+        if provider not in onnxruntime.get_available_providers():
+            raise AmtError(f"{path}: ONNX Runtime cannot use the device {device!r} here; use cpu, or a .pt file")
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # a plan for each input length costs more memory than it saves time
+        try:
+            # From bytes, so that the model cannot name other files to load.
+            providers = [(provider, {"device_id": index or "0"} if kind == "cuda" else {})]
+            self._session = onnxruntime.InferenceSession(
+                path.read_bytes(), options, providers=providers, enable_fallback=False
+            )
+        except Exception as error:  # ONNX Runtime's exceptions have no common base
+            raise AmtError(f"{path}: is cut off, damaged or not an ONNX model") from error
+        stored = self._session.get_modelmeta().custom_metadata_map
+        version = stored.get("format_version", "")
+        check_version(path, int(version) if version.isdecimal() else None)
+        try:
+            values = {field: json.loads(stored[field]) for field in Signature.__dataclass_fields__}
+            self.signature = Signature(**values | {"heads": tuple(values["heads"])})
+            self.decoding = Decoding.from_dict(json.loads(stored["decoding"]))
+        except (KeyError, TypeError, ValueError, AmtError) as error:
+            raise AmtError(f"{path}: its metadata is damaged ({type(error).__name__}: {error})") from error
+
+    def batch(self, samples: np.ndarray) -> np.ndarray:
+        """`[batch, samples]` to `[batch, frames, heads, pitches]`."""
+        return self._session.run(None, {"samples": samples})[0]
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        return self.batch(samples[None])[0]

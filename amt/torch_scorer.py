@@ -1,0 +1,33 @@
+"""Running a model for inference in PyTorch."""
+
+import numpy as np
+import torch
+
+from amt.errors import AmtError
+from amt.models.base import Model
+from amt.precision import full_precision
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        return torch.zeros(1, device=name).cpu().new_empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise AmtError(f"the device {name!r} is not available; use cpu, cuda, cuda:N or mps") from error
+
+
+class TorchScorer:
+    """Scores with a model in evaluation mode, on the device that it is on."""
+
+    def __init__(self, model: Model, device: torch.device) -> None:
+        self.model, self.device, self.signature = model, device, model.signature
+        self.chunk_s = 30.0 if device.type == "cpu" else 120.0
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        with (
+            torch.inference_mode(),
+            full_precision(self.device),
+            torch.compiler.set_stance("force_eager"),
+        ):
+            return self.model(torch.tensor(samples, device=self.device)[None])[0].float().sigmoid().cpu().numpy()
