@@ -1,0 +1,1 @@
+"""Tuning and scoring. Both go through inference, so the scores are those of what users get."""

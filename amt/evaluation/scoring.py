@@ -1,0 +1,133 @@
+"""Scoring Multi-F0 and Note Tracking files against a data set's labels."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from amt.atomic import replacing
+from amt.audio import find_files
+from amt.data.pieces import Piece
+from amt.errors import AmtError
+from amt.formats import LABEL_SUFFIXES, read_notes
+from amt.formats.multi_f0 import read_multi_f0
+from amt.grid import MultiF0, frame_times
+from amt.inference.transcriber import Scores, Transcriber
+from amt.metrics.curves import Curve
+from amt.metrics.frames import frame_counts, frame_metrics
+from amt.metrics.notes import note_metrics
+from amt.naming import FORMATS
+from amt.notes import Notes
+
+_ESTIMATE_SUFFIXES = (".notes.txt", *(suffix for suffix in LABEL_SUFFIXES if suffix not in (".notes.txt", ".f0.txt")))
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One system's estimate for one piece, and how it did."""
+
+    piece: Piece
+    reference: Notes
+    notes: Notes
+    frames: MultiF0
+    counts: np.ndarray
+    metrics: dict[str, float]
+    curve: Curve | None
+
+
+def score_files(
+    piece: Piece, reference: Notes, notes: Notes | None, frames: MultiF0 | None, curve: Curve | None = None
+) -> Scored:
+    """Where one of the two formats is missing it is translated from the other (thesis 6.2).
+
+    Frames are compared every 10 ms, up to the end of the last reference or estimated note.
+    """
+    if notes is None:
+        notes = frames.to_notes() if frames else Notes()
+    times_s = frame_times(max(reference.end_s, notes.end_s))
+    frames = frames.at(times_s) if frames else MultiF0.from_notes(notes, times_s)
+    counts = frame_counts(MultiF0.from_notes(reference, times_s), frames)
+    metrics = frame_metrics(counts) | note_metrics(reference, notes)
+    if curve:
+        metrics["average_precision"] = curve.average_precision()
+    return Scored(piece, reference, notes, frames, counts, metrics, curve)
+
+
+def model_scores(transcriber: Transcriber, pieces: Sequence[Piece], task: str) -> Iterator[tuple[Scores, Notes]]:
+    for piece in tqdm(pieces, task, unit="piece", leave=False, delay=1, disable=None):
+        yield transcriber.scores(piece.audio()), piece.notes()
+
+
+def score_model(
+    transcriber: Transcriber, pieces: Sequence[Piece], folder: Path, save_scores: bool = False
+) -> Iterator[Scored]:
+    """Write each piece's predictions into the folder, and score the files as written."""
+    for piece, (scores, reference) in zip(pieces, model_scores(transcriber, pieces, "Testing"), strict=True):
+        result = scores.decode(transcriber.decoding)
+        notes_path, f0_path = (folder / (piece.name + FORMATS[kind]) for kind in ("notes", "f0"))
+        result.save(notes_path)
+        result.save(f0_path)
+        if save_scores:
+            with replacing(folder / f"{piece.name}.scores.npz") as scratch, open(scratch, "wb") as file:
+                heads: dict[str, Any] = dict(
+                    zip(transcriber.signature.heads, scores.values.swapaxes(0, 1), strict=True)
+                )
+                np.savez(file, times_s=np.arange(len(scores.values)) * scores.frame_s, pitches=scores.pitches, **heads)
+        curve = Curve.of(
+            scores.values[:, 0], scores.frame_s, scores.pitches, reference, scores.duration_s
+        ).over_pitches()
+        yield score_files(piece, reference, read_notes(notes_path, "hz", "s"), read_multi_f0(f0_path), curve)
+
+
+def score_folder(
+    folder: Path, pieces: Sequence[Piece], pitch_unit: str | None = None, time_unit: str | None = None
+) -> Iterator[Scored]:
+    """Score anyone's output files, which are matched to pieces by name."""
+    if not folder.is_dir():
+        raise AmtError(f"{folder}: the estimates are not a folder")
+    files = defaultdict(list)
+    for path in find_files(folder):
+        files[path.name.casefold()].append(path)
+
+    def find(piece: Piece, suffixes: Sequence[str]) -> Path | None:
+        for suffix in suffixes:
+            paths = files.get((piece.name + suffix).casefold(), [])
+            if len(paths) > 1:
+                raise AmtError(f"{paths[0]} and {paths[1]}: are both estimates for {piece.name}")
+            if paths:
+                return paths[0]
+        return None
+
+    found = [(piece, find(piece, _ESTIMATE_SUFFIXES), find(piece, [".f0.txt"])) for piece in pieces]
+    if missing := [piece.name for piece, *paths in found if not any(paths)]:
+        raise AmtError(
+            f"{folder}: has no {missing[0]}.notes.txt or .f0.txt ({len(missing)} of {len(pieces)} are missing)"
+        )
+    for piece, notes_path, f0_path in found:
+        notes = read_notes(notes_path, pitch_unit, time_unit) if notes_path else None
+        yield score_files(piece, piece.notes(), notes, read_multi_f0(f0_path) if f0_path else None)
+
+
+def summarise(scored: Iterable[Scored]) -> dict[str, Any]:
+    """The contents of `metrics.json`: means over pieces, figures pooled over all frames, groups and pieces."""
+    pieces, groups = {}, defaultdict(list)
+    counts, curve = np.zeros(5, dtype=np.int64), None
+    for one in scored:
+        pieces[one.piece.name] = one.metrics
+        groups[one.piece.group].append(one.metrics)
+        counts += one.counts
+        curve = curve + one.curve if curve and one.curve else one.curve
+    pooled = frame_metrics(counts) | ({"average_precision": curve.average_precision()} if curve else {})
+    return {
+        "test": _means(list(pieces.values())) | {f"pooled_{name}": value for name, value in pooled.items()},
+        "groups": {group: _means(rows) | {"pieces": len(rows)} for group, rows in sorted(groups.items())},
+        "pieces": pieces,
+    }
+
+
+def _means(rows: list[dict[str, float]]) -> dict[str, float]:
+    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}

@@ -1,0 +1,1 @@
+"""Training. This is the only code that imports Lightning."""

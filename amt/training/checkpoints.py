@@ -1,0 +1,49 @@
+"""Keeping `last.ckpt` current."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import lightning
+from lightning.pytorch.plugins.io import TorchCheckpointIO
+
+from amt.model_file import read_tensors, write_tensors
+
+
+class AtomicIO(TorchCheckpointIO):
+    """Checkpoints appear whole or not at all, and never run code when loaded."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        write_tensors(Path(path), checkpoint)
+
+    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        return read_tensors(Path(path))
+
+
+class KeepLast(lightning.pytorch.callbacks.Checkpoint):
+    """Saves at the start, after every epoch, every `interval_s`, and when the process is asked to end."""
+
+    def __init__(self, path: Path, interval_s: float) -> None:
+        self.path, self.interval_s = path, interval_s
+        self._saved_at = time.monotonic()
+
+    def save(self, trainer: lightning.Trainer) -> None:
+        trainer.save_checkpoint(self.path)
+        self._saved_at = time.monotonic()
+
+    def on_train_start(self, trainer: lightning.Trainer, module: lightning.LightningModule) -> None:
+        if not trainer.global_step:
+            self.save(trainer)
+
+    def on_train_batch_end(
+        self, trainer: lightning.Trainer, module: lightning.LightningModule, outputs: Any, batch: Any, index: int
+    ) -> None:
+        # Half-accumulated gradients are not stored, and an epoch's last batch is saved with its epoch.
+        if (index + 1) % trainer.accumulate_grad_batches or trainer.is_last_batch:
+            return
+        due = time.monotonic() - self._saved_at >= self.interval_s or trainer.received_sigterm
+        if trainer.strategy.reduce_boolean_decision(due, all=False):
+            self.save(trainer)
+
+    def on_train_epoch_end(self, trainer: lightning.Trainer, module: lightning.LightningModule) -> None:
+        self.save(trainer)

@@ -1,0 +1,166 @@
+"""The Lightning module around a plain model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import lightning
+import numpy as np
+import torch
+from lightning.pytorch.callbacks import Timer
+from torch import Tensor, distributed
+from torch.utils.data import DataLoader, Sampler
+
+from amt.data.batches import Batch, Batches
+from amt.decoding import Decoding
+from amt.errors import AmtError
+from amt.model_file import ModelFile
+from amt.models.base import Model
+from amt.precision import full_precision
+from amt.training.losses import Loss
+from amt.training.optimizers import Optimizer
+from amt.training.validation import Validation
+
+
+@dataclass(frozen=True)
+class Recipe:
+    frontend: dict[str, Any]
+    network: dict[str, Any]
+    loss: Loss
+    optimizer: Optimizer
+    epoch_steps: int
+    workers: int
+
+
+class _Steps(Sampler[int]):
+    """An epoch's step numbers, from wherever training has got to, so that a resumed run draws the same batches."""
+
+    def __init__(self, module: "Transcription") -> None:
+        self.module = module
+
+    def __len__(self) -> int:
+        return self.module.recipe.epoch_steps
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(self.module.batches_done, self.module.batches_done + len(self)))
+
+
+class Transcription(lightning.LightningModule):
+    def __init__(self, model: Model, recipe: Recipe, batches: Batches, validation: Validation, timer: Timer) -> None:
+        super().__init__()
+        self.model, self.recipe, self.batches, self.validation, self.timer = model, recipe, batches, validation, timer
+        self.batches_done = 0
+        self.validated_at = -1
+        self.best_score = -1.0
+        self.best_weights: dict[str, Tensor] | None = None
+        self.decoding: Decoding | None = None
+
+    def best(self) -> ModelFile:
+        """The weights that validated best, or the current ones before any validation."""
+        return ModelFile(self.recipe.frontend, self.recipe.network, self.best_weights or self._weights(), self.decoding)
+
+    def progress(self) -> float:
+        """How much of the nearest limit is used, from 0 to 1."""
+        trainer, shares = self.trainer, [0.0]
+        if trainer.max_steps > 0:
+            shares.append(self.global_step / trainer.max_steps)
+        if trainer.max_epochs and trainer.max_epochs > 0:
+            shares.append(self.batches_done / (trainer.max_epochs * trainer.num_training_batches))
+        if (remaining := self.timer.time_remaining()) is not None:
+            elapsed = self.timer.time_elapsed()
+            shares.append(
+                trainer.strategy.broadcast(elapsed / max(elapsed + remaining, 1e-9))
+            )  # one clock for all ranks
+        return max(shares)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.recipe.optimizer.build(self.model.parameters())
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        self.batches.rank = self.global_rank
+        workers, cuda = self.recipe.workers, self.device.type == "cuda"
+        # Its own generator keeps the loader from drawing on the one that augmentation uses.
+        return DataLoader(
+            self.batches,
+            None,
+            sampler=_Steps(self),
+            num_workers=workers,
+            pin_memory=cuda,
+            persistent_workers=workers > 0,
+            generator=torch.Generator(),
+        )
+
+    def val_dataloader(self) -> list[int]:
+        """One step, which does all of a rank's share."""
+        return [0]
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        rate = self.recipe.optimizer.rate(self.progress(), self.current_epoch)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = rate
+        torch.manual_seed(
+            int(np.random.SeedSequence([self.batches.seed, self.batches_done, self.global_rank]).generate_state(1)[0])
+        )
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        batches = self.batches
+        with full_precision(self.device):
+            samples, targets = batches.augmentation(*batch, batches.samples, batches.signature.sample_rate)
+        loss = self.recipe.loss(self.model(samples, batches.margin_frames), targets)
+        self.batches_done += 1
+        self.decoding = None
+        if self.batches_done % self.trainer.log_every_n_steps == 0:  # reading the loss waits for the device
+            self.log_dict({"train/loss": loss.detach(), "train/lr": self.trainer.optimizers[0].param_groups[0]["lr"]})
+            self.log("loss", loss.detach(), prog_bar=True, logger=False)
+            self.require_finite()
+        return loss
+
+    def validation_step(self, batch: int, batch_idx: int) -> None:
+        scores = self.validate_now()
+        self.log_dict({f"valid/{name}": value for name, value in scores.items()}, batch_size=1, logger=False)
+        self.log("score", scores["score"], batch_size=1, prog_bar=True, logger=False)
+
+    def on_train_end(self) -> None:
+        if self.validated_at != self.batches_done:
+            self.model.eval()
+            self.validate_now()
+
+    def validate_now(self) -> dict[str, float]:
+        self.require_finite()
+        if distributed.is_initialized():  # each rank's running statistics have seen one batch of their own
+            for buffer in self.model.buffers():
+                distributed.broadcast(buffer, 0)
+        scores = self.validation.run(self.model, self.trainer)
+        self.validated_at = self.batches_done
+        if scores["score"] >= self.best_score:
+            self.best_score, self.best_weights = scores["score"], self._weights()
+        return scores
+
+    def require_finite(self) -> None:
+        """A loss that is not finite spoils the weights of every rank at the next step, so they all stop together."""
+        if not torch.stack([weight.detach().sum() for weight in self.model.parameters()]).isfinite().all():
+            raise AmtError(
+                f"the loss is no longer finite at step {self.global_step}; the last good weights are kept in "
+                "checkpoints/last.ckpt. Lower optimizer.lr, in a new run_dir"
+            )
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.require_finite()
+        checkpoint["amt"] = self.best().to_dict()
+        checkpoint["progress"] = {
+            "batches": self.batches_done,
+            "validated_at": self.validated_at,
+            "best_score": self.best_score,
+        }
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        progress = checkpoint["progress"]
+        self.batches_done, self.validated_at, self.best_score = (
+            progress["batches"],
+            progress["validated_at"],
+            progress["best_score"],
+        )
+        self.best_weights = checkpoint["amt"]["weights"] if self.validated_at >= 0 else None
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: tensor.detach().to("cpu", copy=True) for name, tensor in self.model.state_dict().items()}

@@ -1,0 +1,5 @@
+defaults: [_common, _self_]
+name: folder
+root: null
+pitch_unit: null  # midi or hz, for label files that leave it open
+time_unit: null  # s, ms or a sample rate, likewise

@@ -1,0 +1,14 @@
+defaults:
+  - _self_
+  - data: synthetic
+  - decoder: threshold
+
+checkpoint: null  # a shipped name, a method, a model.pt, .ckpt or .onnx; or a list of them
+estimates: null  # a folder of anyone's output files; or a list of them
+run_dir: null  # a new folder under runs/
+split: test  # train, valid, test or all; a data set without splits is taken whole
+tune: false  # tune decoding on the validation split first, and write a new model.pt
+save_scores: false
+report: true
+device: auto
+estimate_units: {pitch: null, time: null}  # as data.pitch_unit and data.time_unit

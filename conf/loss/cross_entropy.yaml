@@ -1,0 +1,6 @@
+cross_entropy: 1.0
+mirex: 0.0
+positive: 1.0
+onset: 1.0
+onset_positive: 1.0
+velocity: 0.01

@@ -1,0 +1,16 @@
+# @package _global_
+defaults:
+  - override /frontend: dual_cqt
+  - override /loss: weighted
+  - override /optimizer: muon
+
+model:
+  name: harmonic
+  stem: 24
+  channels: 40
+  # [time, dilation, frames ahead], [pitch, shared channels] or [lstm, units]
+  blocks: [[time, 1, 1], [pitch, 8], [time, 2, 2], [time, 5, 0], [pitch, 8], [time, 12, 0], [time, 2, 2]]
+  frame_s: 0.032
+  level_s: 2.0
+  phase: true
+batch: {excerpts: 8, frames: 80}

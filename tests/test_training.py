@@ -1,0 +1,208 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import mir_eval
+import numpy as np
+import pytest
+import torch
+from conftest import TINY, command, write_piece
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import amt
+from amt.cli import main
+from amt.training.losses import Loss
+from amt.training.optimizers import Muon, Optimizer
+from amt.training.validation import Validation
+
+
+def train(folder, *overrides):
+    assert main(["train", *TINY, f"run_dir={folder}", *overrides]) == 0
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def checkpoint(folder):
+    return torch.load(folder / "checkpoints/last.ckpt", weights_only=True)
+
+
+def test_a_run_leaves_its_files(tiny_run):
+    model = torch.load(tiny_run / "model.pt", weights_only=True)
+    assert set(model) == {"format_version", "frontend", "model", "weights", "decoding"}
+    assert "_target_" not in str(model["frontend"] | model["model"])
+    assert amt.load(tiny_run / "checkpoints/last.ckpt").decoding == amt.load(tiny_run / "model.pt").decoding
+    assert json.loads((tiny_run / "version.json").read_text())["amt"] == amt.__version__
+    times, _ = mir_eval.io.load_ragged_time_series(str(tiny_run / "predictions/test-0000.f0.txt"))
+    np.testing.assert_allclose(times, np.arange(200) / 100)
+    tags = EventAccumulator(str(tiny_run / "tensorboard")).Reload().Tags()
+    assert "valid/frame_accuracy" in tags["scalars"]
+    assert (tags["images"], tags["tensors"]) == (["valid/piano_roll"], ["valid/precision_recall"])
+
+
+def test_a_finished_run_does_nothing_and_a_higher_limit_resumes_it(tiny_run, tmp_path, capsys):
+    folder = shutil.copytree(tiny_run, tmp_path / "run")
+    assert train(folder, "trainer.max_steps=4")["steps"] == 4
+    assert "nothing to do" in capsys.readouterr().out
+    assert train(folder, "trainer.max_steps=6", "workers=1")["steps"] == 6
+    assert "Resuming" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("change", ["model.dense=8", "data.seed=1", "data.clips.train=7", "optimizer.lr=0.1"])
+def test_another_run_in_a_used_folder_is_refused(tiny_run, refused, change):
+    before = (tiny_run / "config.yaml").read_text()
+    assert change.partition("=")[0] in refused("train", *TINY, f"run_dir={tiny_run}", change)
+    assert (tiny_run / "config.yaml").read_text() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path):
+    settings = ["trainer.max_epochs=3", "data.epoch_steps=25", "checkpoint_interval_s=0"]
+    train(tmp_path / "whole", *settings)
+    folder, reached = tmp_path / "broken", 0
+    for stop in (signal.SIGKILL, signal.SIGTERM):
+        with subprocess.Popen([sys.executable, "-m", "amt", "train", *TINY, *settings, f"run_dir={folder}"]) as process:
+            while not (folder / "checkpoints/last.ckpt").exists() or checkpoint(folder)["global_step"] < reached + 14:
+                assert process.poll() is None
+                time.sleep(0.01)
+            process.send_signal(stop)
+        reached = checkpoint(folder)["global_step"]
+        assert process.returncode != 0 and not (folder / "metrics.json").exists()
+    assert train(folder, *settings)["steps"] == 75
+    torch.testing.assert_close(
+        checkpoint(folder)["state_dict"], checkpoint(tmp_path / "whole")["state_dict"], atol=0, rtol=0
+    )
+
+
+def test_the_best_weights_are_kept_and_patience_stops_the_run(tmp_path, monkeypatch):
+    scores, seen = iter([0.2, 0.9, 0.3, 0.1, 0.95]), []
+
+    def scripted(self, model, trainer):
+        seen.append(model.network.head[0].weight.detach().clone())
+        return {"score": next(scores)}
+
+    monkeypatch.setattr(Validation, "run", scripted)
+    assert train(tmp_path, "trainer.max_epochs=9", "data.epoch_steps=2", "patience=2")["steps"] == 8
+    assert torch.equal(torch.load(tmp_path / "model.pt")["weights"]["network.head.0.weight"], seen[1])
+
+
+def test_a_time_limit_replaces_the_default_and_drives_the_schedule(tmp_path):
+    train(tmp_path, "trainer.max_time=00:00:00:02", "trainer.log_every_n_steps=1", "data.epoch_steps=100000")
+    rates = [event.value for event in EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("train/lr")]
+    assert rates[-1] < 0.3 * max(rates)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_good_weights(tmp_path, refused):
+    line = refused(
+        "train", *TINY, f"run_dir={tmp_path}", "optimizer.lr=1e30", "trainer.max_steps=40", "checkpoint_interval_s=0"
+    )
+    assert "no longer finite" in line
+    assert all(tensor.isfinite().all() for tensor in checkpoint(tmp_path)["state_dict"].values())
+
+
+def test_two_processes_train_together_and_count_each_piece_once(tmp_path):
+    settings = [
+        "trainer.devices=2",
+        "trainer.sync_batchnorm=true",
+        "data.clips.valid=3",
+        "trainer.max_steps=4",
+        "data.epoch_steps=2",
+    ]
+    done = command("train", *TINY, *settings, f"run_dir={tmp_path}", text=True, timeout=240)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Test scores") == 1
+    watched = [
+        event.value
+        for event in EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("valid/frame_accuracy")
+    ]
+    assert max(watched) == pytest.approx(
+        json.loads((tmp_path / "metrics.json").read_text())["valid"]["frame_accuracy"], abs=2e-3
+    )
+    assert train(tmp_path, *settings, "trainer.devices=1", "trainer.max_steps=5")["steps"] == 5
+
+
+def test_init_from_takes_the_files_model_and_prints_before_and_after(tiny_run, tmp_path, capsys):
+    for name in "abc":
+        write_piece(tmp_path / f"set/{name}.wav")
+    overrides = [
+        "data=folder",
+        f"data.root={tmp_path / 'set'}",
+        "+data@mix.more=synthetic",
+        "mix.more.clips.train=2",
+        "optimizer.lr=0",
+    ]
+    assert (
+        main(
+            [
+                "train",
+                f"init_from={tiny_run}/model.pt",
+                *overrides,
+                "trainer.max_steps=1",
+                f"run_dir={tmp_path / 'run'}",
+            ]
+        )
+        == 0
+    )
+    assert "before" in capsys.readouterr().out
+    weights = [
+        torch.load(folder / "model.pt")["weights"]["network.head.0.weight"] for folder in (tiny_run, tmp_path / "run")
+    ]
+    assert torch.equal(*weights)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["data=maps"], "needs data.root"),
+        (["data=maps", "data.root=no,such=földer"], "no,such=földer: data.root is not a folder"),
+        (["optimizer.lrr=1"], "unknown config key optimizer.lrr; did you mean optimizer.lr?"),
+        (["+model.colour=1"], "colour"),
+        (["+trainer.max_step=1"], "max_step"),
+        (["model=nothing"], "no model named 'nothing'"),
+        (["optimizer.lr=fast"], "optimizer.lr must be a number"),
+        (["batch.frames=0"], "batch.frames"),
+        (["trainer.max_time=30:00"], "days:hours:minutes:seconds"),
+        (["seed=1,2"], "add -m"),
+        (["data.clips.train=0"], "split is empty"),
+    ],
+)
+def test_bad_settings_get_one_line_and_leave_nothing(tmp_path, refused, overrides, message):
+    assert message in refused("train", f"run_dir={tmp_path / 'run'}", *overrides)
+    assert not (tmp_path / "run").exists()
+
+
+def test_bad_labels_are_named_before_training(tmp_path, refused):
+    for name in "abc":
+        write_piece(tmp_path / f"{name}.wav")
+    arguments = ("train", "data=folder", f"data.root={tmp_path}", f"run_dir={tmp_path / 'run'}")
+    (tmp_path / "b.notes.tsv").write_text("0\t1\t60\n1\t2\tsixty\n")
+    assert "b.notes.tsv, line 2" in refused(*arguments)
+    (tmp_path / "b.notes.tsv").unlink()
+    assert "b.wav: has no labels" in refused(*arguments)
+    assert not (tmp_path / "run").exists()
+
+
+def test_losses_equal_their_definitions():
+    logits, truth = torch.randn(2, 9, 1, 5), (torch.rand(2, 9, 1, 5) > 0.6).float()
+    expected = torch.nn.functional.binary_cross_entropy_with_logits(logits, truth, pos_weight=torch.tensor(3.0))
+    torch.testing.assert_close(Loss(positive=3)(logits, truth), expected)
+    accuracy = ((logits > 0) & (truth > 0)).sum() / ((logits > 0) | (truth > 0)).sum()
+    torch.testing.assert_close(Loss(cross_entropy=0, mirex=1)(1e6 * logits, truth), 1 - accuracy)
+
+
+def test_the_thesis_schedule_steps_down_by_epoch():
+    optimizer = Optimizer("adam", 1e-3, epochs=[[10, 0.1], [100, 0.05]])
+    assert [optimizer.rate(0.5, epoch) for epoch in (9, 10, 100)] == pytest.approx([1e-3, 1e-4, 5e-5])
+
+
+def test_muon_steps_like_torchs():
+    ours, theirs, gradient = (
+        torch.nn.Parameter(torch.zeros(16, 40)),
+        torch.nn.Parameter(torch.zeros(16, 40)),
+        torch.randn(16, 40),
+    )
+    ours.grad, theirs.grad = gradient, gradient.clone()
+    Muon([ours], 1.0, 0.0).step()
+    torch.optim.Muon([theirs], 1.0, weight_decay=0.0, adjust_lr_fn="match_rms_adamw").step()
+    torch.testing.assert_close(ours, theirs, atol=0.03, rtol=0)
