@@ -1,0 +1,113 @@
+"""Training, against the same networks built from complexPyTorch and nnAudio."""
+
+import copy
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import torch
+from complexPyTorch.complexFunctions import complex_avg_pool2d, complex_relu
+from complexPyTorch.complexLayers import ComplexBatchNorm2d, ComplexConv2d
+from nnAudio.features import CQT2010v2
+from torch import Tensor, nn
+
+from amt.cli.config import compose
+from amt.complex import ComplexBatchNorm, ComplexConv1d, CReLU
+from amt.data.augmentation import Augmentation
+from amt.data.batches import Batches
+from amt.data.cache import Cache
+from amt.data.synthetic import synthetic
+from amt.model_file import build_model
+from amt.models.deepcomplex import complex_trunk
+from amt.training.losses import Loss
+from amt.training.optimizers import Optimizer
+from benchmarks.frontends import NNAUDIO
+from benchmarks.timing import Case, require_close
+
+
+class PeerTrunk(nn.Module):
+    """Our trunk's layers and weights in complexPyTorch, which has 2-D layers only."""
+
+    def __init__(self, trunk: nn.Sequential) -> None:
+        super().__init__()
+        self.layers, self.steps = nn.ModuleList(), []
+        for layer in trunk:
+            if isinstance(layer, ComplexConv1d):
+                _, outputs, inputs, kernel = layer.weight.shape
+                step = ComplexConv2d(inputs, outputs, (1, kernel), (1, layer.stride), (0, kernel // 2))
+                for part, weight in zip((step.conv_r, step.conv_i), layer.weight.detach(), strict=True):
+                    part.weight.data, part.bias.data = weight.unsqueeze(2).clone(), torch.zeros(outputs)
+            elif isinstance(layer, ComplexBatchNorm):
+                step = ComplexBatchNorm2d(len(layer.beta) // 2, eps=layer.eps)
+                step.weight.data = layer.gamma.detach()[[0, 2, 1]].T.clone()
+            else:
+                step = complex_relu if isinstance(layer, CReLU) else lambda x: complex_avg_pool2d(x, (1, 2))
+            self.steps.append(step)
+            self.layers += [step] if isinstance(step, nn.Module) else []
+
+    def forward(self, x: Tensor) -> Tensor:
+        z = torch.complex(*x.chunk(2, dim=2)).transpose(1, 2).unsqueeze(2)
+        for step in self.steps:
+            z = step(z)
+        return torch.cat([z.real, z.imag], dim=1).squeeze(2).transpose(1, 2)
+
+
+def trunk(device: torch.device) -> Iterator[Case]:
+    ours = complex_trunk()
+    peer, x = PeerTrunk(ours).to(device), torch.randn(321, 504, 2, device=device)
+    ours.to(device)
+    require_close(ours(x), peer(x), 5e-3)
+
+    def both_ways(network: nn.Module) -> None:
+        network.zero_grad()
+        network(x).square().mean().backward()
+
+    yield Case("321 frames", lambda: both_ways(ours), {"complexPyTorch": lambda: both_ways(peer)})
+
+
+class _PeerCQT(CQT2010v2):
+    def forward(self, samples: Tensor) -> Tensor:
+        return super().forward(samples).permute(0, 2, 3, 1).unsqueeze(2)
+
+
+def step(device: torch.device) -> Iterator[Case]:
+    """Both sides share the loader, the loss and the optimiser; the frontend and the trunk differ."""
+    for label, choice in (
+        ("default recipe", "model=deepcomplex_lstm_cqt"),
+        ("thesis recipe", "experiment=thesis_lstm_cqt"),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            yield _step_case(label, compose("train", [choice]), Path(folder), device)
+
+
+def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> Case:
+    ours = build_model(config["frontend"], config["model"])
+    peer = copy.deepcopy(ours)
+    peer.network.trunk = PeerTrunk(ours.network.trunk)
+    x = torch.randn(64, 504, 2)
+    require_close(ours.network.trunk(x), peer.network.trunk(x), 5e-3)
+    peer.frontend = _PeerCQT(**NNAUDIO | {"hop_length": ours.frontend.hop_samples})
+    pieces, cache = synthetic({"piano": 1}, {"train": 4, "valid": 0, "test": 0}, 10.0, 0.3), Cache(folder, 11025)
+    batches = Batches(
+        [(pieces, 1.0)],
+        cache,
+        ours.signature,
+        Augmentation(),
+        margin_frames=ours.margin_frames,
+        seed=0,
+        **config["batch"],
+    )
+
+    def stepper(model: nn.Module):
+        optimizer, steps = Optimizer(**config["optimizer"]).build(model.to(device).parameters()), count()
+
+        def run() -> None:
+            samples, _, targets = (part.to(device) for part in batches[next(steps)])
+            optimizer.zero_grad()
+            Loss()(model(samples.float(), batches.margin_frames), targets).backward()
+            optimizer.step()
+
+        return run
+
+    return Case(label, stepper(ours), {"complexPyTorch": stepper(peer)})
