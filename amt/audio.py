@@ -4,6 +4,7 @@ import io
 import os
 import re
 import struct
+import wave
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -33,6 +34,7 @@ MIN_RATE_HZ, MAX_RATE_HZ = 2_000, 768_000
 MAX_AMPLITUDE = 3e9  # above unscaled 32-bit integers; larger values would overflow float32 in a model
 
 _BLOCK_S = 4.0
+_LEAST_GAP_S, _MOST_GAP_S = 0.04, 600  # smaller jumps in time stamps are jitter, and larger ones a new clock
 _WAV_16_BIT = re.compile(rb"RIFF.{4}WAVEfmt .{4}\x01\x00(.{6}).{6}\x10\x00.{0,200}?data.{4}", re.DOTALL)
 # Playlists and scripts (hls, concat) open other files, and no demuxer may reach the network.
 _OPEN_OPTIONS = {"protocol_whitelist": "none"}
@@ -176,6 +178,13 @@ def resample_blocks(blocks: Iterable[np.ndarray], from_rate: float, to_rate: flo
     return Converter(to_rate, "the audio").over((block[None], from_rate) for block in blocks)
 
 
+def write_wav(file: BinaryIO, blocks: Iterable[np.ndarray], sample_rate: int) -> None:
+    with wave.open(file, "wb") as out:
+        out.setparams((1, 2, sample_rate, 0, "NONE", ""))
+        for block in blocks:
+            out.writeframes(np.rint(block * 32767).astype("<i2").tobytes())
+
+
 def _check_length(seconds: float, name: str) -> None:
     if seconds > MAX_HOURS * 3600:
         raise AmtError(f"{name}: is longer than the limit of {MAX_HOURS} hours; split it")
@@ -207,30 +216,49 @@ def _open(audio: Any, format: str | None = None, options: dict[str, str] | None 
 
 def _file_blocks(audio: Any, block_s: float, *opening: Any) -> Iterator[tuple[np.ndarray, float]]:
     with _open(audio, *opening) as container:
-        stream = container.streams.best("audio")
-        if stream is None:
-            raise AmtError(f"{name_of(audio)}: has no audio track")
-        if container.format.name == "flac" and stream.duration:  # other headers may hold a placeholder or a guess
-            _check_length(stream.duration * stream.time_base, name_of(audio))
         pending: list[np.ndarray] = []
         samples, shape = 0, (0, 0)
-        for frame in container.decode(stream):
-            channels = frame.layout.nb_channels
-            # Joined recordings can change rate or channels midway.
-            if pending and shape != (frame.sample_rate, channels):
+        for data, rate in _decode(container, name_of(audio)):
+            if pending and shape != (rate, len(data)):  # joined recordings can change rate or channels midway
                 yield _join(pending), shape[0]
                 pending, samples = [], 0
-            shape = (frame.sample_rate, channels)
-            data = frame.to_ndarray()
-            pending.append(data if frame.format.is_planar else data.reshape(-1, channels).T)
-            samples += frame.samples
-            if samples >= block_s * shape[0]:
-                yield _join(pending), shape[0]
+            pending.append(data)
+            samples, shape = samples + data.shape[1], (rate, len(data))
+            if samples >= block_s * rate:
+                yield _join(pending), rate
                 pending, samples = [], 0
-        if shape == (0, 0):
-            raise AmtError(f"{name_of(audio)}: holds no samples")
         if pending:
             yield _join(pending), shape[0]
+
+
+def _decode(container: Any, name: str) -> Iterator[tuple[np.ndarray, int]]:
+    """Each frame as `[channels, samples]`, with silence where time stamps skip, so that times are a player's."""
+    stream = container.streams.best("audio")
+    if stream is None:
+        raise AmtError(f"{name}: has no audio track")
+    if container.format.name == "flac" and stream.duration:  # other headers may hold a placeholder or a guess
+        _check_length(stream.duration * stream.time_base, name)
+    due_s = None if container.start_time is None else container.start_time / av.time_base
+    good = bad = 0
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:  # a trailing tag, or the end of a cut-off download
+            bad += 1
+            continue
+        for frame in frames:
+            data, rate, channels, time_s = frame.to_ndarray(), frame.sample_rate, frame.layout.nb_channels, frame.time
+            data = data if frame.format.is_planar else data.reshape(-1, channels).T
+            gap_s = 0.0 if time_s is None or due_s is None else time_s - due_s
+            if _LEAST_GAP_S < gap_s < _MOST_GAP_S:
+                rest = 128 if data.dtype == np.uint8 else 0
+                for start in range(0, missing := round(gap_s * rate), rate):
+                    yield np.full((channels, min(rate, missing - start)), rest, data.dtype), rate
+            due_s = due_s if due_s is not None and abs(gap_s) <= _LEAST_GAP_S else time_s or 0.0
+            due_s, good = due_s + frame.samples / rate, good + 1
+            yield data, rate
+    if not good or bad > 2 + good / 20:
+        raise AmtError(f"{name}: " + ("is damaged" if bad else "holds no samples"))
 
 
 def _join(frames: list[np.ndarray]) -> np.ndarray:

@@ -57,6 +57,24 @@ def test_an_encoders_start_padding_is_removed(tmp_path, name, codec):
     assert abs(read_audio(tmp_path / name, 16000).argmax() - 8008) <= 16
 
 
+def test_a_gap_in_the_time_stamps_is_silence(tmp_path):
+    with av.open(str(tmp_path / "a.mka"), "w") as container:
+        stream = container.add_stream("pcm_f32le", 16000, layout="mono")
+        for start in (0, 40000):
+            frame = av.AudioFrame.from_ndarray(TONE[None], "flt", "mono")
+            frame.sample_rate, frame.pts = 16000, start
+            container.mux(stream.encode(frame))
+    np.testing.assert_array_equal(read_audio(tmp_path / "a.mka", 16000), np.concatenate([TONE, np.zeros(24000), TONE]))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.flac", "flac"), ("a.ogg", "libopus")])
+def test_a_cut_off_compressed_file_gives_what_it_holds(tmp_path, name, codec):
+    encode(tmp_path / name, codec, np.tile(TONE, 15))
+    whole = read_audio(tmp_path / name, 16000)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[: (tmp_path / name).stat().st_size * 2 // 3])
+    np.testing.assert_allclose(read_audio(tmp_path / name, 16000)[:30000], whole[:30000], atol=1e-4)
+
+
 def test_a_cut_off_download_gives_what_it_holds_or_is_named(tmp_path):
     soundfile.write(tmp_path / "a.wav", TONE, 16000)
     (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes()[:20045])

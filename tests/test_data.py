@@ -132,7 +132,7 @@ def test_a_batch_depends_on_seed_step_and_rank_alone(tmp_path):
 def test_labels_follow_the_augmented_audio(tmp_path, settings):
     onsets = 0.2 + 0.5 * np.arange(20)
     batches = make_batches(tmp_path, Augmentation(**settings), Notes.from_columns(onsets, onsets + 0.25, 84))
-    audio, targets = batches.augmentation(*batches[0], batches.samples, 11025)
+    audio, targets = batches.augmented(batches[0])
     frontend = CQT(lowest_hz=float(midi_to_hz(79)), bins=11, bins_per_octave=12, filter_scale=2)
     heard = frontend(audio)[:, 10:-10, 0].norm(dim=2)
     truth = targets[:, :, 0, 79 - 21 : 90 - 21]

@@ -13,6 +13,8 @@ COMMANDS = {
     "train": "train, tune and test a model, or sweep many",
     "evaluate": "score models or anyone's output files",
     "export": "write a model as ONNX or as a bare .pt file",
+    "inspect": "summarise a data set and look for faults in its labels",
+    "render": "turn MIDI files into a labelled data set",
     "convert": "translate between Multi-F0, Note Tracking, TSV and MIDI",
 }
 _USAGE = "\n".join(

@@ -1,6 +1,5 @@
 """Training batches. A batch depends only on the seed, the step and the rank."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +14,9 @@ from amt.data.pieces import Piece
 from amt.data.targets import targets
 from amt.inference.scorer import Signature
 from amt.notes import Notes
+from amt.precision import full_precision
+
+_GAP_FRAMES = 3
 
 
 class Batch(NamedTuple):
@@ -66,19 +68,40 @@ class Batches(torch.utils.data.Dataset[Batch]):
         lead, length = self.augmentation.span(self.samples, rate)
         audio = np.zeros((self.excerpts, length), dtype=np.float16)
         semitones, speeds = self.augmentation.draw_shifts(rng, self.excerpts)
-        planes = []
-        for row, index in enumerate(np.searchsorted(self.cumulative, rng.random(self.excerpts) * self.cumulative[-1])):
+        chosen = np.searchsorted(self.cumulative, rng.random(self.excerpts) * self.cumulative[-1]).tolist()
+        starts_s, tables = [], []
+        for row, (index, speed, place) in enumerate(
+            zip(chosen, speeds.tolist(), rng.random(self.excerpts).tolist(), strict=True)
+        ):
             samples, notes = self._recording(self.pieces[index], rng)
-            labelled = math.ceil(self.frames * signature.hop_samples * speeds[row])
+            labelled = self.frames * signature.hop_samples * speed
             # Excerpts may hang over both ends a little, as the first and last frames of a file do.
-            first = int(rng.integers(-labelled // 8, max(len(samples) - labelled * 7 // 8, 1)))
-            start = first - round(margin * speeds[row]) - lead
+            first = round(place * max(len(samples) - 0.75 * labelled, 0) - labelled / 8)
+            start = first - round(margin * speed) - lead
             part = samples[max(start, 0) : max(start + length, 0)]
             audio[row, max(-start, 0) :][: len(part)] = part
-            notes = notes.excerpt(first / rate, (first + labelled) / rate + signature.frame_s, 1 / speeds[row])
-            pitches = range(signature.lowest_pitch - semitones[row], signature.highest_pitch + 1 - semitones[row])
-            planes.append(targets(notes, self.frames, signature.frame_s, pitches, len(signature.heads)))
-        return Batch(torch.from_numpy(audio), torch.from_numpy(speeds), torch.from_numpy(np.stack(planes)))
+            early = notes.table[: notes.onset_s.searchsorted((first + labelled) / rate + signature.frame_s)]
+            tables.append(early[early[:, 1] > first / rate - signature.frame_s])
+            starts_s.append(first / rate)
+        planes = self._targets(tables, np.array(starts_s), speeds, semitones)
+        return Batch(torch.from_numpy(audio), torch.from_numpy(speeds), torch.from_numpy(planes))
+
+    def augmented(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The samples and targets to train on, made on the batch's device."""
+        with full_precision(batch.samples.device):
+            return self.augmentation(*batch, self.samples, self.signature.sample_rate)
+
+    def _targets(
+        self, tables: list[np.ndarray], starts_s: np.ndarray, speeds: np.ndarray, semitones: np.ndarray
+    ) -> np.ndarray:
+        """All excerpts' notes are laid end to end, with gaps, and drawn in one go."""
+        frame_s, stride = self.signature.frame_s, self.frames + 2 * _GAP_FRAMES
+        row, table = np.repeat(np.arange(len(tables)), list(map(len, tables))), np.concatenate(tables)
+        frames = ((table[:, :2] - starts_s[row, None]) / (speeds[row, None] * frame_s)).clip(-2, self.frames + 1)
+        table[:, :2] = (frames + _GAP_FRAMES + stride * row[:, None]) * frame_s
+        table[:, 2] += semitones[row]
+        planes = targets(Notes(table), len(tables) * stride, frame_s, self.signature.pitches, len(self.signature.heads))
+        return planes.reshape(len(tables), stride, *planes.shape[1:])[:, _GAP_FRAMES:-_GAP_FRAMES]
 
     def _recording(self, piece: Piece, rng: np.random.Generator) -> tuple[np.ndarray, Notes]:
         if piece.variation:

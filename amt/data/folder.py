@@ -5,8 +5,9 @@ from pathlib import Path
 
 from amt.audio import SUFFIXES, find_files
 from amt.data.pieces import Piece, existing_root, file_piece
+from amt.data.urmp import mix_piece
 from amt.errors import AmtError
-from amt.formats import LABEL_SUFFIXES, read_notes, research
+from amt.formats import LABEL_SUFFIXES, read_notes
 
 _SPLIT_FOLDERS = {
     "train": "train",
@@ -41,8 +42,8 @@ def folder(root: str | None = None, pitch_unit: str | None = None, time_unit: st
         ]
         if labels := next((by_name[key] for name in names if (key := (path.parent, name.casefold())) in by_name), None):
             pieces.append(file_piece(path, labels, split, work=_work(path), read=read))
-        elif path.name.startswith("AuMix_") and (parts := sorted(path.parent.glob("Notes_*.txt"))):
-            pieces.append(file_piece(path, parts, split, read=research.read_urmp))
+        elif path.name.startswith("AuMix_"):
+            pieces.append(mix_piece(path, split))
         elif not _is_stem(path, by_name):
             raise AmtError(
                 f"{path}: has no labels beside it; expected {path.stem} followed by one of {' '.join(LABEL_SUFFIXES)}"

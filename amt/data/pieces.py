@@ -28,7 +28,7 @@ class Piece:
     """Changes whenever the audio does; likewise `notes_key`."""
     notes_key: str
     work: str
-    """The music played. Recordings of one work never land in different splits."""
+    """The music played. The splits that we make keep all recordings of a work together."""
     duration_s: float | None = None
     """Known for generated pieces, which are then made only when first needed."""
     variation: Callable[[int], tuple[Audio, Notes]] | None = None
@@ -117,7 +117,6 @@ def complete_splits(pieces: list[Piece], share: float = 0.1) -> list[Piece]:
 def in_split(pieces: list[Piece], split: str) -> list[Piece]:
     chosen = [piece for piece in pieces if piece.split == split]
     if not chosen:
-        raise AmtError(
-            f"the data set's {split} split is empty; training needs train, valid and test pieces, so three or more"
-        )
+        present = " and ".join(sorted({str(piece.split) for piece in pieces})) or "no"
+        raise AmtError(f"the data set's {split} split is empty; it has only {present} pieces")
     return chosen

@@ -52,7 +52,7 @@ def rendered(
 
 def read_scores(root: Path) -> dict[str, Notes]:
     """MIDI files, MusicNet's label files, and `.csv.xz` tables of id, start_ms, end_ms, instrument and note."""
-    scores = {}
+    scores: dict[str, Notes] = {}
     for path in find_files(root):
         name = path.relative_to(root).as_posix()
         if name.lower().endswith(".csv.xz"):

@@ -25,7 +25,7 @@ def load_pieces(config: Mapping[str, Any]) -> list[Piece]:
 
 def training_sources(data: Mapping[str, Any], mix: Mapping[str, Mapping[str, Any]]) -> list[Source]:
     """The main data set, which must have all three splits, and then those mixed into its training split."""
-    sources = []
+    sources: list[Source] = []
     for key, config in (("data", data), *((f"mix.{name}", config) for name, config in mix.items())):
         weight = config.get("weight", 1.0)
         if not isinstance(weight, int | float) or weight <= 0:

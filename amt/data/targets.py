@@ -24,10 +24,12 @@ def targets(notes: Notes, frames: int, frame_s: float, pitches: range, heads: in
 
     note, frame = touching(onset - 0.5, offset + 0.5)
     share = np.minimum(offset[note], frame + 0.5) - np.maximum(onset[note], frame - 0.5)
-    np.add.at(planes, (frame, 0, column[note]), share.astype(np.float32))
+    cells, flat = frame * heads * len(pitches) + column[note], planes.reshape(-1)
+    np.add.at(flat, cells, share.astype(np.float32))
+    flat[cells] = np.minimum(flat[cells], 1)
     if heads > 1:
         note, frame = touching(onset - ONSET_REACH_FRAMES, onset + ONSET_REACH_FRAMES)
-        np.maximum.at(planes, (frame, 1, column[note]), 1 - np.abs(frame - onset[note]) / ONSET_REACH_FRAMES)
+        np.maximum.at(planes[:, 1], (frame, column[note]), 1 - np.abs(frame - onset[note]) / ONSET_REACH_FRAMES)
     if heads > 2:
         planes[frame, 2, column[note]] = notes.velocity[inside][note] / 127
-    return np.minimum(planes, 1, out=planes)
+    return planes

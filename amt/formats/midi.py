@@ -46,7 +46,7 @@ def read_midi(path: Path) -> Notes:
 
 def _timeline(file: Any) -> Iterator[tuple[float, Any]]:
     """The messages of all tracks in order, with their times. mido's own iterator copies each one, slowly."""
-    events = []
+    events: list[tuple[int, Any]] = []
     for track in file.tracks:
         events += zip(np.cumsum([message.time for message in track]).tolist(), track, strict=True)
     events.sort(key=lambda event: event[0])

@@ -83,7 +83,8 @@ def read_note_table(
 
 def _find_table(path: Path, rows: Iterator[Row], order: tuple[str, ...]) -> tuple[_Layout, list[Row]]:
     """Skip titles, read the header if there is one, and return the rows of notes."""
-    layout, header, title, table = None, None, None, []
+    layout, header, title = None, None, None
+    table: list[Row] = []
     for line, cells in rows:
         first = next(cell for cell in cells if cell)
         if first.startswith("\\") or cells == header:  # Audacity's frequency rows; a header repeated by joining files

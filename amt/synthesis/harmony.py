@@ -14,7 +14,7 @@ _CHORDS = ((0, 2, 4),) * 6 + ((0, 2, 4, 6),) * 3 + ((0, 3, 4), (0, 4), (0, 2, 6,
 
 
 def pick(rng: np.random.Generator, choices: Sequence[T]) -> T:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

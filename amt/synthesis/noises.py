@@ -78,7 +78,7 @@ def playing_noise(rng: np.random.Generator, family: str, gestures: list[Gesture]
 
 
 def sympathy(rng: np.random.Generator, family: str, track: np.ndarray) -> np.ndarray:
-    """Strings that nobody struck, ringing faintly in answer to those that were: a guitar's open ones, a piano's free ones."""
+    """A guitar's open strings or a piano's free ones, ringing faintly in answer to those that were struck."""
     if family not in ("guitar", "piano") or rng.random() < 0.25:
         return np.zeros_like(track)
     keys = (
