@@ -6,6 +6,8 @@ defaults:
   - decoder: threshold
   - augment: default
   - optimizer: adamw
+  - sweep: grid  # these two apply with -m
+  - launcher: local
   - model: deepcomplex_lstm_cqt
   - experiment: null
 
@@ -34,6 +36,10 @@ trainer:
   sync_batchnorm: false
   accumulate_grad_batches: 1
   gradient_clip_val: null
+  gradient_clip_algorithm: null
+  min_steps: null
+  min_epochs: null
+  num_sanity_val_steps: 0
   val_check_interval: null
   check_val_every_n_epoch: 1
   limit_train_batches: null
@@ -43,4 +49,6 @@ trainer:
   benchmark: null
   profiler: null
   fast_dev_run: false
+  detect_anomaly: false
   enable_progress_bar: true
+  enable_model_summary: false

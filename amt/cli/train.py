@@ -11,9 +11,15 @@ def main(arguments: Sequence[str]) -> int:
     parser = parser_for(
         "train",
         "model=deepcomplex_lstm_cqt data=maps data.root=MAPS trainer.max_time=00:00:30:00",
+        "-m model=harmonic optimizer.lr=3e-3,1e-2 seed=1,2",
         groups=("model", "data", "frontend", "loss", "decoder", "augment", "experiment"),
     )
+    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over the keys with several values")
     options = parser.parse_intermixed_args(arguments)
+    if options.multirun and not options.cfg:
+        from amt.cli.sweep import sweep
+
+        return sweep(options.overrides, options.config_dir)
     config = compose("train", options.overrides, options.config_dir)
     if config["init_from"] and not any(
         override.startswith(("model=", "experiment=")) for override in options.overrides

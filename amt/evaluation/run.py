@@ -10,12 +10,12 @@ from amt import registry
 from amt.atomic import write_text
 from amt.data.pieces import SPLITS, Piece, complete_splits, in_split
 from amt.data.sources import load_pieces
-from amt.decoding import Decoding
 from amt.errors import AmtError
+from amt.evaluation.comparison import compare
+from amt.evaluation.report import Report
 from amt.evaluation.scoring import Scored, model_scores, score_folder, score_model, summarise
 from amt.evaluation.tables import format_scores, format_summary, write_csv
 from amt.evaluation.tuning import Tuner
-from amt.inference.transcriber import Transcriber
 from amt.loading import load
 from amt.naming import output_names
 
@@ -57,7 +57,14 @@ def evaluate(config: dict[str, Any]) -> None:
         score_folder(folder, pieces, config["estimate_units"]["pitch"], config["estimate_units"]["time"])
         for folder in folders
     ]
-    summaries = {name: summarise(system) for name, system in zip(names, systems, strict=True)}
+    report = Report(pieces, len(names))
+    summaries = {
+        name: summarise(report.watch(name, system) if config["report"] else system)
+        for name, system in zip(names, systems, strict=True)
+    }
+    comparison = compare(summaries)
+    if config["report"]:
+        report.write(out / "report.html", summaries, comparison)
 
     rows = [
         {"system": name, "piece": piece.name, "group": piece.group, **summary["pieces"][piece.name]}
@@ -67,7 +74,9 @@ def evaluate(config: dict[str, Any]) -> None:
     write_csv(out / "pieces.csv", rows)
     first = summaries[names[0]]
     write_text(
-        out / "metrics.json", json.dumps(first | ({"systems": summaries} if len(names) > 1 else {}), indent=2) + "\n"
+        out / "metrics.json",
+        json.dumps(first | ({"systems": summaries, "comparison": comparison} if len(names) > 1 else {}), indent=2)
+        + "\n",
     )
     print(
         format_summary(first)
@@ -83,16 +92,12 @@ def _listed(value: Any) -> list[str]:
 
 def _tune(model: str, pieces: list[Piece], config: dict[str, Any], path: Path) -> Path:
     from amt.model_file import ModelFile
-    from amt.torch_scorer import TorchScorer, choose_device
+    from amt.torch_scorer import choose_device, transcriber_for
 
     if path.exists():
         raise AmtError(f"{path}: exists, and tuning writes a new model; choose another run_dir")
-    file, device, tuner = (
-        ModelFile.read(model),
-        choose_device(config["device"]),
-        registry.call(Tuner, "decoder", **config["decoder"]),
-    )
-    transcriber = Transcriber(TorchScorer(file.build().to(device), device), Decoding())
+    file, tuner = ModelFile.read(model), registry.call(Tuner, "decoder", **config["decoder"])
+    transcriber = transcriber_for(file, choose_device(config["device"]))
     replace(file, decoding=tuner.tune(model_scores(transcriber, pieces, "Tuning"))[0]).write(path)
     print(f"Tuned on {len(pieces)} validation pieces; the new model is {path}\n")
     return path

@@ -6,7 +6,7 @@ so memory does not grow with the number of pieces.
 
 import itertools
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -91,7 +91,7 @@ class Tuner:
     def tune(self, pieces: Iterable[tuple[Scores, Notes]]) -> tuple[Decoding, dict[str, float]]:
         """The best settings, and what they score."""
         with tempfile.TemporaryDirectory(prefix="amt-tuning-") as folder:
-            stored = []
+            stored: list[tuple[Path, Scores]] = []
             for scores, reference in pieces:
                 self._frames.add(scores, reference)
                 path = Path(folder, f"{len(stored)}.npz")
@@ -107,9 +107,15 @@ class Tuner:
             notes, score = self._climb(
                 reread, float(np.median(frames.threshold)), onsets=stored[0][1].values.shape[1] > 1
             )
-        return Decoding(frames, notes), {"frame_accuracy": accuracy, "note_score": score}
+        return Decoding(frames, notes), {
+            "frame_accuracy": accuracy,
+            "note_score": score,
+            "score": (accuracy + score) / 2,
+        }
 
-    def _climb(self, pieces: Any, threshold: float, onsets: bool) -> tuple[NoteDecoder, float]:
+    def _climb(
+        self, pieces: Callable[[], Iterator[tuple[Scores, Notes]]], threshold: float, onsets: bool
+    ) -> tuple[NoteDecoder, float]:
         """Improve one setting at a time, until none helps."""
         grid = {
             key: values

@@ -20,7 +20,7 @@ def frame_counts(reference: MultiF0, estimate: MultiF0) -> np.ndarray:
 
 def frame_metrics(counts: np.ndarray) -> dict[str, float]:
     hits, chroma_hits, true, found, paired = counts.tolist()
-    metrics = {}
+    metrics: dict[str, float] = {}
     for prefix, right in (("frame", hits), ("chroma", chroma_hits)):
         metrics |= {
             f"{prefix}_precision": ratio(right, found),

@@ -55,7 +55,7 @@ def match_notes(reference: Notes, estimate: Notes, offsets: bool = False) -> tup
 
 
 def note_metrics(reference: Notes, estimate: Notes) -> dict[str, float]:
-    metrics = {}
+    metrics: dict[str, float] = {}
     for prefix, offsets in (("note", False), ("note_offset", True)):
         true, found = match_notes(reference, estimate, offsets)
         ours, theirs = reference.table[true], estimate.table[found]

@@ -1,0 +1,54 @@
+"""Whether systems differ by more than the choice of pieces explains."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+METRICS = ("frame_accuracy", "note_f1", "note_offset_f1")
+_RESAMPLES = 2000
+
+
+def interval(values: np.ndarray) -> list[float]:
+    """A 95% percentile bootstrap interval for the mean over pieces."""
+    draws = np.random.default_rng(0).integers(len(values), size=(_RESAMPLES, len(values)))
+    return np.quantile(values[draws].mean(axis=1), [0.025, 0.975]).tolist()
+
+
+def friedman(table: np.ndarray) -> float:
+    """The p-value that the systems of `[systems, pieces]` rank alike. scipy's own refuses two systems."""
+    ranks = stats.rankdata(table, axis=0) - (len(table) + 1) / 2
+    spread = (ranks**2).sum()
+    return (
+        float(stats.chi2.sf((len(table) - 1) * (ranks.sum(axis=1) ** 2).sum() / spread, len(table) - 1))
+        if spread
+        else 1.0
+    )
+
+
+def holm(p_values: list[float]) -> list[float]:
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted.tolist()
+
+
+def compare(summaries: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """For each metric: intervals, the Friedman test, and Wilcoxon's test on each pair with Holm's correction."""
+    results = {}
+    for metric in METRICS:
+        values = {
+            name: np.array([row[metric] for row in summary["pieces"].values()]) for name, summary in summaries.items()
+        }
+        gaps = {(a, b): values[a] - values[b] for a, b in combinations(values, 2)}
+        p_values = holm([float(stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()])
+        results[metric] = {
+            "intervals": {name: interval(row) for name, row in values.items()},
+            "friedman_p": friedman(np.array(list(values.values()))),
+            "pairs": [
+                {"systems": list(pair), "difference": float(gap.mean()), "interval": interval(gap), "p": p}
+                for (pair, gap), p in zip(gaps.items(), p_values, strict=True)
+            ],
+        }
+    return results

@@ -1,0 +1,61 @@
+import csv
+import json
+import re
+
+import numpy as np
+import pytest
+from conftest import write_piece
+from scipy import stats
+
+from amt import Notes, Result
+from amt.cli import main
+from amt.evaluation.comparison import friedman, holm, interval
+from amt.evaluation.errors import classify
+from amt.evaluation.tables import write_csv
+from amt.grid import frame_times, piano_roll
+
+
+def test_errors_are_counted_by_kind():
+    truth = Notes([(1, 2, 60)])
+    found = Notes([(0.9, 2, 60), (1, 1.1, 72), (1, 1.2, 79), (1, 1.3, 61), (1, 1.4, 63)])
+    kinds = classify(*(piano_roll(notes, frame_times(3) + 0.001) for notes in (found, truth)))
+    assert {kind: cells.sum() for kind, cells in kinds.items()} == {
+        "timing": 5,
+        "octave": 10,
+        "fifth": 20,
+        "semitone": 30,
+        "other": 45,
+    }
+
+
+def test_statistics_equal_their_references():
+    table = np.random.default_rng(0).random((4, 30)).round(1) + np.arange(4)[:, None] // 3 * 0.25
+    assert friedman(table) == pytest.approx(stats.friedmanchisquare(*table).pvalue)
+    expected = stats.bootstrap((table[0],), np.mean, method="percentile", rng=0).confidence_interval
+    assert interval(table[0]) == pytest.approx(expected, abs=0.01)
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_the_report_compares_systems_and_keeps_names_as_text(tmp_path):
+    for name in ("<b>=1+1", "=2+2", "plain"):
+        notes = write_piece(tmp_path / f"set/{name}.wav")
+        Result(notes[1:], notes[1:], 3).save(tmp_path / f"$x^$<i>/{name}.notes.txt")
+    overrides = [
+        "checkpoint=[fast]",
+        f"estimates={tmp_path / '$x^$<i>'}",
+        "data=folder",
+        f"data.root={tmp_path / 'set'}",
+    ]
+    assert main(["evaluate", *overrides, f"run_dir={tmp_path / 'out'}"]) == 0
+    page = (tmp_path / "out/report.html").read_text()
+    assert "&lt;b&gt;=1+1" in page and "<b>" not in page and "<i>" not in page and "Friedman p" in page
+    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
+    with open(tmp_path / "out/pieces.csv") as file:
+        assert {row["piece"] for row in csv.DictReader(file)} == {"<b>=1+1", "'=2+2", "plain"}
+    (pair,) = json.loads((tmp_path / "out/metrics.json").read_text())["comparison"]["note_f1"]["pairs"]
+    assert pair["systems"] == ["fast", "$x^$<i>"]
+
+
+def test_numbers_stay_numbers_in_csv(tmp_path):
+    write_csv(tmp_path / "a.csv", [{"a": -1.5, "b": "@SUM(A1)"}])
+    assert (tmp_path / "a.csv").read_text() == "a,b\n-1.5,'@SUM(A1)\n"

@@ -1,0 +1,86 @@
+import csv
+import json
+import statistics
+from pathlib import Path
+
+import pytest
+from conftest import TINY
+
+from amt.cli import launchers, main
+
+
+def results(folder):
+    with open(folder / "results.csv") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def pretended(monkeypatch):
+    """Trials that score by a formula, best at a rate of 0.01, so that the search itself can be tested quickly."""
+    calls = []
+
+    def run(self, arguments, folder):
+        given = dict(argument.split("=", 1) for argument in arguments)
+        calls.append(given)
+        score = 1 / (1 + abs(float(given["optimizer.lr"]) / 0.01 - 1)) + int(given.get("seed", 0)) / 100
+        metrics = {
+            "valid": {"score": score},
+            "test": dict.fromkeys(["frame_accuracy", "note_f1", "note_offset_f1"], 1 - score),
+        }
+        (folder / "metrics.json").write_text(json.dumps(metrics))
+        return "done"
+
+    monkeypatch.setattr(launchers.Local, "run", run)
+    return calls
+
+
+def test_a_failed_trial_does_not_end_a_sweep(tmp_path, capsys):
+    assert (
+        main(
+            [
+                "train",
+                "-m",
+                *TINY,
+                "trainer.max_steps=2",
+                "model.phase=wrong,raw",
+                "sweep.parallel=2",
+                f"run_dir={tmp_path}",
+            ]
+        )
+        == 0
+    )
+    assert [(row["model.phase"], row["failed"]) for row in results(tmp_path)] == [("raw", "0"), ("wrong", "1")]
+    assert "model.phase must be" in capsys.readouterr().out
+    assert len(list(tmp_path.glob("*/model.pt"))) == 1
+
+
+def test_a_grid_is_ranked_by_validation_with_mean_and_deviation_over_seeds(tmp_path, pretended):
+    assert main(["train", "-m", "optimizer.lr=0.1,0.01,0.005", "seed=0,2", f"run_dir={tmp_path / 'a,b'}"]) == 0
+    rows = results(tmp_path / "a,b")
+    assert [row["optimizer.lr"] for row in rows] == ["0.01", "0.005", "0.1"]
+    assert (float(rows[0]["valid_score_mean"]), float(rows[0]["valid_score_std"])) == pytest.approx(
+        (1.01, statistics.stdev([0, 0.02]))
+    )
+    assert len({Path(call["run_dir"]) for call in pretended}) == 6
+
+
+def test_optuna_closes_in_and_replays_its_trials_when_run_again(tmp_path, pretended):
+    arguments = ["train", "-m", "sweep=optuna", "optimizer.lr=tag(log,interval(1e-6,10))", f"run_dir={tmp_path}"]
+    assert main([*arguments, "sweep.trials=30"]) == 0
+    scores = [1 / (1 + abs(float(call["optimizer.lr"]) / 0.01 - 1)) for call in pretended]
+    assert max(scores) > 0.85 and statistics.mean(scores[15:]) > statistics.mean(scores[:10])
+    assert main([*arguments, "sweep.trials=32"]) == 0
+    assert len({call["run_dir"] for call in pretended}) == len(results(tmp_path)) == 32
+
+
+def test_trials_are_spread_over_the_gpus(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,3,6,7")
+    launcher = launchers.Local({"trainer": {"accelerator": "auto", "devices": 2}, "sweep": {"parallel": None}})
+    assert [slot["CUDA_VISIBLE_DEVICES"] for slot in launcher._slots.queue] == ["2,3", "6,7"]
+
+
+def test_the_slurm_launcher_runs_a_job_through_submitit(tmp_path):
+    local = ["launcher=slurm", "+launcher.cluster=local", "launcher.gpus_per_node=0"]
+    assert main(["train", "-m", *TINY, "trainer.max_steps=1", *local, f"run_dir={tmp_path}"]) == 0
+    assert results(tmp_path)[0]["seeds"] == "1"
