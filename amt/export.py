@@ -14,6 +14,7 @@ from amt.complex.folding import fold_batch_norms
 from amt.errors import AmtError
 from amt.model_file import ModelFile
 from amt.models.base import Model
+from amt.models.method import Method
 from amt.onnx_scorer import OnnxScorer, metadata
 
 TOLERANCE = 1e-3
@@ -25,6 +26,8 @@ _CHECKED = ((1, 0.01), (2, 0.63), (1, 3.1))  # batch sizes and seconds, none of 
 def export_onnx(file: ModelFile, path: Path) -> float:
     """Write the model if it agrees with PyTorch at other lengths than the traced one; return the difference."""
     decoding, model, folded = file.tuned_decoding(), file.build(), file.build()
+    if isinstance(model.network, Method):
+        raise AmtError(f"{file.source}: is a method, so it has no network to export; a .pt file holds it")
     fold_batch_norms(folded)  # the exporter folds the real ones
     graph = _trace(folded, file.source)
     onnx.helper.set_model_props(graph, metadata(model.signature, decoding))

@@ -9,7 +9,7 @@ from amt.model_format import DEFAULT_MODEL, SHIPPED, locate
 
 
 def load(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Transcriber:
-    """Load a shipped model by name, or a `model.pt`, `.ckpt` or `.onnx` file.
+    """Load a shipped model or method by name, or a `model.pt`, `.ckpt` or `.onnx` file.
 
     `device` is `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. On a CPU the shipped models run on ONNX Runtime,
     which starts in a fraction of the time that importing torch takes.
@@ -24,10 +24,11 @@ def load(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Transcriber
         return Transcriber(scorer, scorer.decoding)
 
     from amt.model_file import ModelFile
-    from amt.torch_scorer import TorchScorer, choose_device
+    from amt.torch_scorer import choose_device, transcriber_for
 
-    file, chosen = ModelFile.read(path), choose_device(device)
-    return Transcriber(TorchScorer(file.build().to(chosen), chosen), file.tuned_decoding())
+    file = ModelFile.read(path)
+    file.tuned_decoding()
+    return transcriber_for(file, choose_device(device))
 
 
 def _has_cuda() -> bool:

@@ -57,7 +57,8 @@ class ModelFile:
         if path.suffix.lower() == ".onnx":
             raise AmtError(f"{path}: this needs the model as a .pt or .ckpt file, not as ONNX")
         contents = read_tensors(path)
-        contents = contents.get("amt", contents) if isinstance(contents, dict) else None
+        if isinstance(contents, dict) and "amt" in contents:
+            contents = contents["amt"]
         check_version(path, contents.get("format_version") if isinstance(contents, dict) else None)
         try:
             decoding = Decoding.from_dict(contents["decoding"]) if contents["decoding"] else None

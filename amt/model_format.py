@@ -6,16 +6,21 @@ from amt.errors import AmtError
 
 FORMAT_VERSION = 1
 SHIPPED = ("fast", "accurate")
+METHODS = ("cfp", "klapuri", "subharmonic", "plca", "nmf", "pebsi_lite", "dmd", "esacf")
 DEFAULT_MODEL = "accurate"
 SHIPPED_FOLDER = Path(__file__).parent / "pretrained"
 
 
 def locate(name_or_file: str | Path, suffix: str = ".pt") -> Path:
     """The file of a shipped model, the `model.pt` in a run's folder, or the file named."""
-    path = SHIPPED_FOLDER / f"{name_or_file}{suffix}" if name_or_file in SHIPPED else Path(name_or_file).expanduser()
+    path = (
+        SHIPPED_FOLDER / f"{name_or_file}{suffix}"
+        if name_or_file in SHIPPED + METHODS
+        else Path(name_or_file).expanduser()
+    )
     path = path / "model.pt" if path.is_dir() else path
     if not path.is_file():
-        raise AmtError(f"{path}: no such model file; the shipped models are {' and '.join(SHIPPED)}")
+        raise AmtError(f"{path}: no such model file; the shipped models are {', '.join(SHIPPED + METHODS)}")
     return path
 
 

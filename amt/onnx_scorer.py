@@ -1,7 +1,8 @@
 """Running an exported model on ONNX Runtime. This never imports torch."""
 
 import json
-from dataclasses import asdict
+import os
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,13 @@ def metadata(signature: Signature, decoding: Decoding) -> dict[str, str]:
     return {key: json.dumps(value) for key, value in values.items()}
 
 
+def _threads() -> int:
+    """ONNX Runtime takes every core of the machine (0), even those that this process was told not to use."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return int(asked) if asked.isdecimal() else allowed if allowed != os.cpu_count() else 0
+
+
 class OnnxScorer:
     chunk_s = 30.0
 
@@ -35,6 +43,7 @@ class OnnxScorer:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # a plan for each input length costs more memory than it saves time
+        options.intra_op_num_threads = _threads()
         try:
             # From bytes, so that the model cannot name other files to load.
             providers = [(provider, {"device_id": index or "0"} if kind == "cuda" else {})]
@@ -48,7 +57,7 @@ class OnnxScorer:
         check_version(path, int(version) if version.isdecimal() else None)
         try:
             values = {field: json.loads(stored[field]) for field in Signature.__dataclass_fields__}
-            self.signature = Signature(**values | {"heads": tuple(values["heads"])})
+            self.signature = replace(Signature(**values), heads=tuple(values["heads"]))
             self.decoding = Decoding.from_dict(json.loads(stored["decoding"]))
         except (KeyError, TypeError, ValueError, AmtError) as error:
             raise AmtError(f"{path}: its metadata is damaged ({type(error).__name__}: {error})") from error

@@ -3,7 +3,10 @@
 import numpy as np
 import torch
 
+from amt.decoding import Decoding
 from amt.errors import AmtError
+from amt.inference.transcriber import Transcriber
+from amt.model_file import ModelFile
 from amt.models.base import Model
 from amt.precision import full_precision
 
@@ -12,7 +15,7 @@ def choose_device(name: str = "auto") -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
-        return torch.zeros(1, device=name).cpu().new_empty(0, device=name).device
+        return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise AmtError(f"the device {name!r} is not available; use cpu, cuda, cuda:N or mps") from error
 
@@ -25,9 +28,10 @@ class TorchScorer:
         self.chunk_s = 30.0 if device.type == "cpu" else 120.0
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        with (
-            torch.inference_mode(),
-            full_precision(self.device),
-            torch.compiler.set_stance("force_eager"),
-        ):
+        with torch.inference_mode(), full_precision(self.device):
             return self.model(torch.tensor(samples, device=self.device)[None])[0].float().sigmoid().cpu().numpy()
+
+
+def transcriber_for(file: ModelFile, device: torch.device) -> Transcriber:
+    """With the file's decoding or, while it has none, a default that is fit only for tuning."""
+    return Transcriber(TorchScorer(file.build().to(device), device), file.decoding or Decoding())

@@ -20,7 +20,8 @@ TINY = [
     "batch={excerpts:2,frames:8}",
     "model.dense=16",
     "model.time_lstm=4",
-    "model.filters=[2,2,2,2]",
+    "model.filters=[2,2,2]",
+    "model.shared=8",
     "trainer.enable_progress_bar=false",
     "trainer.accelerator=cpu",
 ]

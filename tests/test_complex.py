@@ -97,7 +97,7 @@ def test_initial_weights_are_rayleigh_with_uniform_phase(criterion, variance):
 
 
 def small_trunk():
-    return complex_trunk(1, (4, 4, 4), (3, 3, 3), (1, 2, 1))
+    return complex_trunk(1, [(4, 3, 1, 2), (4, 3, 2, 1), (4, 3, 1, 2)])
 
 
 def test_trunk_trains_under_mixed_precision():

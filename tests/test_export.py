@@ -109,7 +109,8 @@ def imported_by(code):
 
 def test_onnx_runs_without_torch_and_help_imports_nothing_heavy(tmp_path):
     assert not imported_by("import amt.cli; amt.cli.main(['--help'])") & {"numpy", "torch", "hydra", "av"}
-    code = f"import amt, numpy; amt.load({str(locate('fast', '.onnx'))!r}).transcribe((numpy.zeros(9000), 8000)).save({str(tmp_path / 'a.mid')!r})"
+    code = f"import amt; model = amt.load({str(locate('fast', '.onnx'))!r})\n"
+    code += f"model.transcribe(([0.0] * 9000, 8000)).save({str(tmp_path / 'a.mid')!r})"
     assert imported_by(code) & {"onnxruntime", "torch", "scipy"} == {"onnxruntime"}
 
 

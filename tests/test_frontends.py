@@ -39,9 +39,9 @@ def test_capped_cqt_equals_its_definition():
 
 
 @pytest.mark.parametrize("two_sided", [False, True])
-def test_fft_equals_numpys_with_phase_at_the_centre(two_sided):
+def test_fft_equals_numpys(two_sided):
     x = torch.randn(2, 1000)
-    expected = np.fft.fft(np.fft.ifftshift(x[:, 300 - 32 : 300 + 32].numpy(), axes=1)) / 64
+    expected = np.fft.fft(x[:, 300 - 32 : 300 + 32].numpy()) / 64
     ours = as_complex(FFT(hop_samples=100, window_samples=64, taper=False, two_sided=two_sided)(x))[:, 3]
     np.testing.assert_allclose(ours, expected if two_sided else expected[:, 1:33], atol=1e-5)
 

@@ -25,7 +25,7 @@ def test_every_config_composes(group):
 @pytest.mark.parametrize(("experiment", "positions"), [("thesis_lstm_cqt", 7), ("thesis_lstm_fft", 32)])
 def test_the_printed_recipes_have_figure_15s_shapes_and_size(experiment, positions):
     model, seen = built(f"experiment={experiment}"), []
-    model.network.along_frequency.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].shape))
+    model.network.head.along_frequency.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].shape))
     assert model(torch.randn(1, 300)).shape == (1, 3, 1, 84)
     assert seen == [(3, positions, 256)]
     assert sum(weight.numel() for weight in model.parameters()) == 2_989_572
@@ -57,6 +57,7 @@ def test_the_lstm_runs_along_time(name, remembers):
         ["model=harmonic", "frontend=fft"],
         ["frontend=dual_cqt"],
         ["model.frequency_lstm=8"],
+        *([f"frontend={name}"] for name in choices("frontend") if name not in ("torchaudio_mel", "nnaudio_cqt")),
     ],
 )
 def test_parts_combine_and_silence_has_finite_gradients(overrides):
@@ -118,3 +119,9 @@ def test_a_name_cannot_reach_other_code():
     for name in ("os.system", "base.torch", "../cli", "features"):
         with pytest.raises(AmtError, match="no model named"):
             build_model({"name": "fft"}, {"name": name})
+
+
+def test_deep_real_has_the_published_size():
+    """The published figure counts the running means and variances too."""
+    state = built("experiment=thesis_deepreal").state_dict()
+    assert sum(tensor.numel() for tensor in state.values() if tensor.ndim) == 9_996_180

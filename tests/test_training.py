@@ -79,12 +79,12 @@ def test_the_best_weights_are_kept_and_patience_stops_the_run(tmp_path, monkeypa
     scores, seen = iter([0.2, 0.9, 0.3, 0.1, 0.95]), []
 
     def scripted(self, model, trainer):
-        seen.append(model.network.head[0].weight.detach().clone())
+        seen.append(model.network.head.register.detach().clone())
         return {"score": next(scores)}
 
     monkeypatch.setattr(Validation, "run", scripted)
     assert train(tmp_path, "trainer.max_epochs=9", "data.epoch_steps=2", "patience=2")["steps"] == 8
-    assert torch.equal(torch.load(tmp_path / "model.pt")["weights"]["network.head.0.weight"], seen[1])
+    assert torch.equal(torch.load(tmp_path / "model.pt")["weights"]["network.head.register"], seen[1])
 
 
 def test_a_time_limit_replaces_the_default_and_drives_the_schedule(tmp_path):
@@ -146,7 +146,7 @@ def test_init_from_takes_the_files_model_and_prints_before_and_after(tiny_run, t
     )
     assert "before" in capsys.readouterr().out
     weights = [
-        torch.load(folder / "model.pt")["weights"]["network.head.0.weight"] for folder in (tiny_run, tmp_path / "run")
+        torch.load(folder / "model.pt")["weights"]["network.head.register"] for folder in (tiny_run, tmp_path / "run")
     ]
     assert torch.equal(*weights)
 

@@ -12,6 +12,9 @@ from torch import Tensor, distributed, nn
 
 from amt.precision import full_precision
 
+# Up to this many channels, one matrix product over all of them beats elementwise work on short rows.
+_NARROW = 32
+
 
 def _symmetric(entries: Tensor) -> Tensor:
     """`[3, channels]` of rr, ri and ii as matrices."""
@@ -34,10 +37,23 @@ def _spread(maps: Tensor) -> Tensor:
     return (maps.permute(2, 0, 1).unsqueeze(-1) * eye.unsqueeze(1)).reshape(2 * len(maps), -1)
 
 
+def _add_mapped(total: Tensor, x: Tensor, maps: Tensor) -> Tensor:
+    """Add each channel's map of `[rows, 2C]` to a single row, or in place to a total of the same shape."""
+    fresh = total.ndim == 1
+    if len(maps) <= _NARROW:
+        return torch.addmm(total, x, _spread(maps)) if fresh else total.addmm_(x, _spread(maps))
+    parts, columns, total = x.unflatten(1, (2, -1)), maps.permute(2, 1, 0).contiguous(), total.unflatten(-1, (2, -1))
+    total = torch.addcmul(total, parts[:, :1], columns[0]) if fresh else total.addcmul_(parts[:, :1], columns[0])
+    return total.addcmul_(parts[:, 1:], columns[1]).flatten(1)
+
+
 def _products(a: Tensor, b: Tensor) -> Tensor:
     """Each channel's sum of outer products a b^T, from two `[rows, 2C]`."""
     channels = a.shape[1] // 2
-    return (a.T @ b).view(2, channels, 2, channels).diagonal(dim1=1, dim2=3).permute(2, 0, 1)
+    if channels <= _NARROW:
+        return (a.T @ b).view(2, channels, 2, channels).diagonal(dim1=1, dim2=3).permute(2, 0, 1)
+    sums = [(a.unflatten(1, (2, -1)) * part[:, None]).sum(0) for part in b.chunk(2, dim=1)]
+    return torch.stack(sums, dim=2).transpose(0, 1)
 
 
 def _over_ranks(local: Tensor, synchronise: bool) -> Tensor:
@@ -60,7 +76,7 @@ class _Whiten(torch.autograd.Function):
         ctx.save_for_backward(centred, gamma, whiten, det, trace)
         ctx.sync = sync
         ctx.mark_non_differentiable(mean, covariance)
-        return torch.addmm(beta, centred, _spread(gamma @ whiten)), mean, covariance
+        return _add_mapped(beta, centred, gamma @ whiten), mean, covariance
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
@@ -71,9 +87,9 @@ class _Whiten(torch.autograd.Function):
             # With S the root of V, dV solves S dV + dV S = dS, which has a closed form in two dimensions.
             both = grad_root + grad_root.mT
             grad_covariance = (both + det[:, None, None] * whiten @ both @ whiten) / (2 * trace[:, None, None])
-            back = _spread((gamma @ whiten).mT)
-            shift = -_over_ranks(grad_beta, ctx.sync) @ back / len(grad)
-            grad_x = torch.addmm(shift, grad, back).addmm_(centred, _spread(grad_covariance / len(grad)))
+            back = (gamma @ whiten).mT
+            shift = -_over_ranks(grad_beta, ctx.sync) @ _spread(back) / len(grad)
+            grad_x = _add_mapped(_add_mapped(shift, grad, back), centred, grad_covariance / len(grad))
             return grad_x, grad_map @ whiten, grad_beta, None, None
 
 

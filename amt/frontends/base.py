@@ -1,7 +1,8 @@
 """What every frontend declares."""
 
 import numpy as np
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from amt.errors import AmtError
 
@@ -9,7 +10,7 @@ from amt.errors import AmtError
 class Frontend(nn.Module):
     """Maps `[batch, samples]` to `[batch, frames, channels, 2, bins]`, real parts before imaginary ones.
 
-    Frames follow `amt.grid`, the signal is zero outside its samples, and phase is measured at a frame's centre.
+    Frames follow `amt.grid`, and the signal is zero outside its samples.
     A sinusoid of amplitude 1 has magnitude 1/2 in its bin. `reach_samples` is how far from its centre a frame looks.
     """
 
@@ -25,3 +26,14 @@ class Frontend(nn.Module):
     @property
     def frame_s(self) -> float:
         return self.hop_samples / self.sample_rate
+
+
+def magnitude(spectrum: Tensor) -> Tensor:
+    """`[..., 2, bins]` to `[..., bins]`, with a finite gradient in silence."""
+    real, imag = spectrum.select(spectrum.dim() - 2, 0), spectrum.select(spectrum.dim() - 2, 1)
+    return (real * real + imag * imag + 1e-24).sqrt()
+
+
+def without_phase(magnitudes: Tensor) -> Tensor:
+    """`[batch, frames, channels, bins]` as a frontend's output, with imaginary parts of zero."""
+    return torch.stack([magnitudes, torch.zeros_like(magnitudes)], dim=3)

@@ -13,7 +13,6 @@ class FFT(Frontend):
     """Bins 1 to `window_samples / 2` of each frame or, with `two_sided`, all of them as Deep Complex takes them."""
 
     window: Tensor
-    signs: Tensor
 
     def __init__(
         self,
@@ -31,20 +30,15 @@ class FFT(Frontend):
         self.two_sided = two_sided
         window = torch.hann_window(window_samples) if taper else torch.ones(window_samples)
         self.register_buffer("window", window / window.sum(), persistent=False)
-        # Turning over every other bin moves the origin of phase from the window's start to its centre.
-        self.register_buffer("signs", torch.tensor(1.0 - 2 * (np.arange(half + 1) % 2)).float(), persistent=False)
 
     def forward(self, samples: Tensor) -> Tensor:
         padded = F.pad(samples, (self.reach_samples, self.reach_samples))
         size = 2 * self.reach_samples
         if torch.jit.is_tracing():  # ONNX has no complex type
             parts = torch.stft(padded, size, self.hop_samples, window=self.window, center=False, return_complex=False)
-            parts = parts.permute(0, 2, 3, 1) * self.signs
+            parts = parts.permute(0, 2, 3, 1)
         else:
-            spectrum = torch.fft.rfft(padded.unfold(1, size, self.hop_samples) * self.window)
-            parts = torch.view_as_real(spectrum)
-            parts.flatten(2).mul_(self.signs.repeat_interleave(2))
-            parts = parts.transpose(2, 3)
+            parts = torch.view_as_real(torch.fft.rfft(padded.unfold(1, size, self.hop_samples) * self.window)).mT
         if self.two_sided:
             mirror = parts[..., 1:-1].flip(-1)
             return torch.cat([parts, torch.stack([mirror[:, :, 0], -mirror[:, :, 1]], dim=2)], dim=-1).unsqueeze(2)

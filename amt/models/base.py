@@ -8,6 +8,15 @@ from amt.frontends.base import Frontend
 from amt.inference.scorer import Signature
 from amt.precision import full_precision
 
+SILENT_LOGIT = -5.0
+
+
+def pitch_outputs(inputs: int, outputs: int) -> nn.Linear:
+    """An output layer that starts by saying no, as nearly all of a piano roll does."""
+    layer = nn.Linear(inputs, outputs)
+    nn.init.constant_(layer.bias, SILENT_LOGIT)
+    return layer
+
 
 class Network(nn.Module):
     """Maps a frontend's output to logits `[batch, frames, heads, pitches]`.
@@ -45,11 +54,12 @@ class Model(nn.Module):
             streams=network.streams,
         )
 
-    def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
-        """`trim_frames` drops that many frames at each end before the network: their samples are only context."""
+    def spectrum(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
+        """`trim_frames` drops that many frames at each end, whose samples are only context."""
         with full_precision(samples.device):
             spectrum = self.frontend(samples)
-        if trim_frames:
-            trim = trim_frames * self.network.stride
-            spectrum = spectrum[:, trim:-trim]
-        return self.network(spectrum)
+        trim = trim_frames * self.network.stride
+        return spectrum[:, trim:-trim] if trim else spectrum
+
+    def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
+        return self.network(self.spectrum(samples, trim_frames))

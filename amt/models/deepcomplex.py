@@ -1,33 +1,41 @@
 """Deep Complex (Trabelsi et al. 2018) and the thesis's models, which add an LSTM to it (5.6.4, 5.7, Figure 15)."""
 
-import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, CReLU
 from amt.errors import AmtError
-from amt.frontends.base import Frontend
+from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
-from amt.models.features import Loudness, PhaseAdvance, magnitude
-from amt.models.recurrence import SpanLSTM
+from amt.models.features import Loudness, PhaseAdvance
+from amt.models.heads import HeadSizes, PitchHead, SpectrumHead
+from amt.notes import hz_to_midi
+
+Layer = tuple[int, int, int, int]
+"""A trunk layer's filters, kernel, stride and pooling."""
+
+FIGURE_15: Sequence[Layer] = (
+    (16, 3, 1, 2),
+    (32, 3, 2, 2),
+    (64, 3, 1, 2),
+    (64, 3, 1, 2),
+    (128, 3, 1, 1),
+    (128, 3, 1, 2),
+)
 
 
-def complex_trunk(
-    in_channels: int = 1,
-    filters: Sequence[int] = (16, 32, 64, 64, 128, 128),
-    kernels: Sequence[int] = (3, 3, 3, 3, 3, 3),
-    strides: Sequence[int] = (1, 2, 1, 1, 1, 1),
-) -> nn.Sequential:
-    """Convolutions along frequency; the defaults are Figure 15's. The last but one has no norm and no pooling."""
+def complex_trunk(channels: int = 1, shapes: Sequence[Layer] = FIGURE_15) -> nn.Sequential:
+    """Convolutions along frequency. As in Figure 15, the last but one has no batch norm."""
     layers: list[nn.Module] = []
-    for index, (channels, kernel, stride) in enumerate(zip(filters, kernels, strides, strict=True)):
-        layers.append(ComplexConv1d(in_channels, channels, kernel, stride))
-        plain = index == len(filters) - 2
-        layers += [CReLU()] if plain else [ComplexBatchNorm(channels), CReLU(), ComplexAvgPool1d(2)]
-        in_channels = channels
+    for index, (filters, kernel, stride, pool) in enumerate(shapes):
+        layers.append(ComplexConv1d(channels, filters, kernel, stride))
+        layers += [CReLU()] if index == len(shapes) - 2 else [ComplexBatchNorm(filters), CReLU()]
+        layers += [ComplexAvgPool1d(pool)] if pool > 1 else []
+        channels = filters
     return nn.Sequential(*layers)
 
 
@@ -59,23 +67,24 @@ class ComplexInput(nn.Module):
 
 
 class DeepComplex(Network):
-    """A complex trunk over each frame's spectrum, optional LSTMs, and two dense layers.
+    """A complex trunk over each frame's spectrum, then LSTMs and two dense layers; see `amt.models.heads`.
 
-    `frequency_lstm` and `time_lstm` are numbers of units; 0 leaves that LSTM out. Figure 15 has the first alone,
-    and keeps its last state. With `skip`, the dense layer sees the time LSTM's input beside its output.
+    With `shared` at 0 the head is the thesis's, over the whole spectrum. Otherwise one head of that many channels
+    serves every pitch.
     """
 
     def __init__(
         self,
         frontend: Frontend,
-        filters: Sequence[int] = (16, 32, 64, 64, 128, 128),
-        kernels: Sequence[int] = (3, 3, 3, 3, 3, 3),
-        strides: Sequence[int] = (1, 2, 1, 1, 1, 1),
+        filters: Sequence[int],
+        kernels: Sequence[int],
+        strides: Sequence[int],
+        pools: Sequence[int],
+        shared: int = 0,
         frequency_lstm: int = 0,
         time_lstm: int = 0,
         bidirectional: bool = False,
         span_frames: int = 20,
-        skip: bool = False,
         dense: int = 2048,
         level_s: float = 0.0,
         phase: str = "raw",
@@ -83,34 +92,30 @@ class DeepComplex(Network):
         highest_pitch: int = 104,
     ) -> None:
         super().__init__()
-        self.pitches, self.skip = range(lowest_pitch, highest_pitch + 1), skip
-        self.input = ComplexInput(frontend, level_s, phase)
-        self.trunk = complex_trunk(frontend.channels, filters, kernels, strides)
-        positions = len(frontend.frequencies_hz)
-        for index, stride in enumerate(strides):
-            positions = math.ceil(positions / stride) // (1 if index == len(strides) - 2 else 2)
-        if not positions:
-            raise AmtError(f"model: {len(frontend.frequencies_hz)} bins are too few for this trunk's pooling")
+        if not len(filters) == len(kernels) == len(strides) == len(pools):
+            raise AmtError("model.filters, kernels, strides and pools must be lists of one length")
+        self.pitches, self.input = range(lowest_pitch, highest_pitch + 1), ComplexInput(frontend, level_s, phase)
+        self.trunk = self.make_trunk(frontend.channels, list(zip(filters, kernels, strides, pools, strict=True)))
+        bins = len(frontend.frequencies_hz)
+        try:
+            _, positions, features = self.trunk.eval()(torch.zeros(1, bins, 2 * frontend.channels)).shape
+        except RuntimeError as error:
+            raise AmtError(f"model: {bins} bins are too few for this trunk's pooling") from error
+        self.trunk.train()
 
-        width = frequency_lstm or positions * 2 * filters[-1]
-        self.along_frequency = nn.LSTM(2 * filters[-1], frequency_lstm, batch_first=True) if frequency_lstm else None
-        self.along_time = SpanLSTM(width, time_lstm, span_frames, bidirectional) if time_lstm else None
-        if time_lstm:
-            width = time_lstm * (1 + bidirectional) + width * skip
-        self.head = nn.Sequential(nn.Linear(width, dense), nn.ReLU(), output := nn.Linear(dense, len(self.pitches)))
-        nn.init.constant_(output.bias, -5.0)
+        sizes = HeadSizes(frequency_lstm, time_lstm, bidirectional, span_frames, dense)
+        centres = hz_to_midi(frontend.frequencies_hz[np.arange(positions) * bins // positions].clip(min=1))
+        self.head = (
+            PitchHead(centres, features, shared, self.pitches, sizes)
+            if shared
+            else SpectrumHead(positions, features, self.pitches, sizes)
+        )
+        past, future = self.head.decide.context_frames
+        self.context_frames, self.streams = (self.input.past_frames + past, future), not time_lstm
 
-        past, future = self.along_time.context_frames if self.along_time is not None else (0, 0)
-        self.context_frames = (self.input.past_frames + past, future)
-        self.streams = not time_lstm
+    def make_trunk(self, channels: int, shapes: Sequence[Layer]) -> nn.Sequential:
+        return complex_trunk(channels, shapes)
 
     def forward(self, spectrum: Tensor) -> Tensor:
-        batch, frames = spectrum.shape[:2]
         x = self.trunk(self.input(spectrum).flatten(0, 1).contiguous())
-        if self.along_frequency is not None:
-            x = self.along_frequency(x)[0][:, -1]
-        x = x.reshape(batch, frames, -1)
-        if self.along_time is not None:
-            remembered = self.along_time(x)
-            x = torch.cat([remembered, x], dim=-1) if self.skip else remembered
-        return self.head(x).unsqueeze(2)
+        return self.head(x.reshape(spectrum.shape[0], -1, *map(int, x.shape[1:]))).unsqueeze(2)

@@ -5,15 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from amt.frontends.base import Frontend
+from amt.frontends.base import Frontend, magnitude
 
 _TINY = 1e-12
-
-
-def magnitude(spectrum: Tensor) -> Tensor:
-    """`[batch, frames, channels, bins]`, with a finite gradient in silence."""
-    real, imag = spectrum[:, :, :, 0], spectrum[:, :, :, 1]
-    return (real * real + imag * imag + _TINY * _TINY).sqrt()
 
 
 class Loudness(nn.Module):
@@ -61,3 +55,15 @@ class PhaseAdvance(nn.Module):
         real, imag = real * self.cos + imag * self.sin + _TINY, imag * self.cos - real * self.sin
         length = (real * real + imag * imag + _TINY * _TINY / 100).sqrt()
         return real / length, imag / length
+
+
+class Picture(nn.Module):
+    """Compressed magnitudes as `[batch, channels, frames, bins]`, which is what most published networks read."""
+
+    def __init__(self, frontend: Frontend, level_s: float = 1.0) -> None:
+        super().__init__()
+        self.past_frames = round(level_s / frontend.frame_s)
+        self.loudness = Loudness(self.past_frames, 0)
+
+    def forward(self, spectrum: Tensor) -> Tensor:
+        return self.loudness(magnitude(spectrum)).transpose(1, 2)

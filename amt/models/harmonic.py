@@ -1,12 +1,10 @@
 """A network whose weights are shared across pitch, with the harmonic series built in.
 
-Activations are `[batch, frames, semitones, channels]`. On a log-frequency axis a note's partials lie at fixed
-distances above it, so gathering channels from those distances shows every pitch its own partials, and the
-notes whose partial it might be.
+Activations are `[batch, frames, semitones, channels]`. Each pitch sees its own partials first, and then, in the
+`pitch` blocks, the notes whose partial it might be.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -14,16 +12,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from amt.errors import AmtError
-from amt.frontends.base import Frontend
+from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
-from amt.models.features import Loudness, PhaseAdvance, magnitude
+from amt.models.features import Loudness, PhaseAdvance
+from amt.models.pitchwise import PARTIALS, Mix, gather, projection
+from amt.models.recurrence import SpanLSTM
 from amt.notes import hz_to_midi
 
 _SEMITONES = 98  # from A0 up, so that high notes have partials too
 _BINS_PER_SEMITONE = 3
-_PARTIALS = (-12, 0, 12, 19, 24, 28, 31, 34, 36)
 _RELATIVES = (-31, -28, -24, -19, -12, -7, -5, -2, -1, 1, 2, 7, 12, 19, 24)
-_RECURRENT_CONTEXT_S = 2.5
 
 
 class _Input(nn.Module):
@@ -41,13 +39,9 @@ class _Input(nn.Module):
         self.loudness, self.advance = Loudness(level_frames, 0), PhaseAdvance(frontend)
         self.width = (2 * frontend.channels + 2) * _BINS_PER_SEMITONE
         wanted = lowest_pitch + (np.arange(_SEMITONES * _BINS_PER_SEMITONE) - 1) / _BINS_PER_SEMITONE
-        given = hz_to_midi(frontend.frequencies_hz.clip(min=1))
-        projection = None
-        if len(given) != len(wanted) or not np.allclose(given, wanted, atol=0.01):
-            reach = np.maximum(np.abs(np.gradient(given)).clip(max=12), 1 / _BINS_PER_SEMITONE)[:, None]
-            weights = (1 - np.abs(given[:, None] - wanted) / reach).clip(min=0)
-            projection = torch.tensor(weights / weights.sum(axis=0).clip(min=1), dtype=torch.float32)
-        self.register_buffer("projection", projection, persistent=False)
+        self.register_buffer(
+            "projection", projection(hz_to_midi(frontend.frequencies_hz.clip(min=1)), wanted), persistent=False
+        )
 
     def forward(self, spectrum: Tensor) -> Tensor:
         before = F.pad(spectrum, (0, 0, 0, 0, 0, 0, 1, 0))[:, : -1 : self.stride]
@@ -82,41 +76,6 @@ class _Convolution(nn.Module):
         return F.relu(self.norm(self.convolution(x))).permute(0, 2, 3, 1)
 
 
-class _Mix(nn.Module):
-    """A linear map of the channels, batch norm and ReLU."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.convolution, self.norm = nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs)
-
-    def forward(self, x: Tensor) -> Tensor:
-        if (
-            torch.jit.is_tracing()
-        ):  # ONNX's convolutions want channels first, and reordering costs more than the product
-            norm = self.norm
-            scale = norm.weight / (norm.get_buffer("running_var") + norm.eps).sqrt()
-            weight = self.convolution.weight.flatten(1) * scale[:, None]
-            return F.relu(F.linear(x, weight, norm.bias - norm.get_buffer("running_mean") * scale))
-        # On a CPU, torch's fastest kernel for this is a convolution over a large batch.
-        rows = x.flatten(0, 1).unsqueeze(1).permute(0, 3, 1, 2)
-        return F.relu(self.norm(self.convolution(rows))).permute(0, 2, 3, 1).view(*x.shape[:3], -1)
-
-
-def _gather(x: Tensor, distances: Sequence[int], pitches: int, *more: Tensor) -> Tensor:
-    """For each pitch, the channels at each distance from it, then those of `more`, which have one row or all."""
-    below = -min(distances)
-    padded = F.pad(x, (0, 0, below, max(distances)))
-    if torch.jit.is_tracing():  # one gather is several times faster there than many slices
-        starts = np.cumsum([below + max(distances) + int(x.shape[2]), *(int(part.shape[2]) for part in more)])
-        pitch = np.arange(pitches)
-        index = [pitch + below + distance for distance in distances]
-        index += [start + pitch % (stop - start) for start, stop in pairwise(starts)]
-        rows = torch.cat([padded, *more], dim=2).index_select(2, torch.tensor(np.stack(index, axis=1).ravel()))
-        return rows.reshape(x.shape[0], x.shape[1], pitches, len(index) * int(x.shape[3]))
-    parts = [padded[:, :, below + distance : below + distance + pitches] for distance in distances]
-    return torch.cat([*parts, *(part.expand_as(parts[0]) for part in more)], dim=3)
-
-
 class _AcrossPitch(nn.Module):
     """Mixes in a few channels from each related pitch, and their maximum over all pitches."""
 
@@ -126,29 +85,28 @@ class _AcrossPitch(nn.Module):
         super().__init__()
         self.pitches = pitches
         self.narrow = nn.Linear(channels, 3 * shared)
-        self.mix = _Mix((len(_RELATIVES) + 2) * shared, channels)
+        self.mix = Mix((len(_RELATIVES) + 2) * shared, channels)
 
     def forward(self, x: Tensor) -> Tensor:
         related, overall, own = self.narrow(x).chunk(3, dim=3)
-        return self.mix(_gather(related, _RELATIVES, self.pitches, overall.amax(2, keepdim=True), own))
+        return self.mix(gather(related, _RELATIVES, self.pitches, overall.amax(2, keepdim=True), own))
 
 
 class _Recurrent(nn.Module):
     """A bidirectional LSTM along time, run on each pitch."""
 
-    def __init__(self, channels: int, units: int, context_frames: int) -> None:
+    def __init__(self, channels: int, units: int, span_frames: int) -> None:
         super().__init__()
-        self.past = self.ahead = context_frames
-        self.norm = nn.LayerNorm(channels)
-        self.lstm = nn.LSTM(channels, units, bidirectional=True)
+        self.norm, self.lstm = nn.LayerNorm(channels), SpanLSTM(channels, units, span_frames)
+        self.past, self.ahead = self.lstm.context_frames
         self.mix = nn.Linear(2 * units, channels)
         nn.init.zeros_(self.mix.weight)
         nn.init.zeros_(self.mix.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         batch, frames, pitches, _ = x.shape
-        states = self.lstm(self.norm(x).transpose(0, 1).flatten(1, 2))[0]
-        return self.mix(states).reshape(frames, batch, pitches, -1).transpose(0, 1)
+        states = self.lstm(self.norm(x).transpose(1, 2).flatten(0, 1))
+        return self.mix(states).reshape(batch, pitches, frames, -1).transpose(1, 2)
 
 
 class Harmonic(Network):
@@ -156,7 +114,7 @@ class Harmonic(Network):
 
     - `[time, dilation, ahead]`: three taps in time, the last of them `ahead` frames in the future;
     - `[pitch, channels]`: that many channels from each harmonically related pitch;
-    - `[lstm, units]`: a bidirectional LSTM on each pitch, after which the network cannot stream.
+    - `[lstm, units, span]`: a bidirectional `SpanLSTM` on each pitch, after which the network cannot stream.
     """
 
     heads = ("frame", "onset", "velocity")
@@ -173,11 +131,10 @@ class Harmonic(Network):
     ) -> None:
         super().__init__()
         self.stride = max(round(frame_s / frontend.frame_s), 1)
-        frames_per_s = 1 / (self.stride * frontend.frame_s)
-        level_frames = round(level_s * frames_per_s)
+        level_frames = round(level_s / (self.stride * frontend.frame_s))
         self.input = _Input(frontend, self.pitches.start, self.stride, level_frames, phase)
         self.stem = _Convolution(self.input.width, stem, pitch_taps=3, dilation=1, ahead=1)
-        self.partials = _Mix(len(_PARTIALS) * stem, channels)
+        self.partials = Mix(len(PARTIALS) * stem, channels)
         self.register = nn.Parameter(torch.zeros(len(self.pitches), channels))
 
         layers: list[_Convolution | _AcrossPitch | _Recurrent] = []
@@ -187,13 +144,11 @@ class Harmonic(Network):
                     layers.append(_Convolution(channels, channels, dilation=dilation, ahead=ahead))
                 case ["pitch", int(shared)]:
                     layers.append(_AcrossPitch(channels, shared, len(self.pitches)))
-                case ["lstm", int(units)]:
-                    layers.append(_Recurrent(channels, units, round(_RECURRENT_CONTEXT_S * frames_per_s)))
+                case ["lstm", int(units), int(span_frames)]:
+                    layers.append(_Recurrent(channels, units, span_frames))
                     self.streams = False
                 case _:
-                    raise AmtError(
-                        f"model.blocks: {block} is not [time, dilation, ahead], [pitch, channels] or [lstm, units]"
-                    )
+                    raise AmtError(f"model.blocks: {block} is not a valid time, pitch or lstm block")
         self.blocks = nn.ModuleList(layers)
         # Blocks start small, so that ones added to a trained network leave it nearly as it was.
         for module in self.blocks.modules():
@@ -208,7 +163,7 @@ class Harmonic(Network):
 
     def forward(self, spectrum: Tensor) -> Tensor:
         x = self.stem(self.input(spectrum))
-        x = self.partials(_gather(x, _PARTIALS, len(self.pitches))) + self.register
+        x = self.partials(gather(x, PARTIALS, len(self.pitches))) + self.register
         for block in self.blocks:
             x = x + block(x)
         return self.output(x).transpose(2, 3)

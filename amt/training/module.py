@@ -1,6 +1,7 @@
 """The Lightning module around a plain model."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,9 @@ from torch import Tensor, distributed
 from torch.utils.data import DataLoader, Sampler
 
 from amt.data.batches import Batch, Batches
-from amt.decoding import Decoding
 from amt.errors import AmtError
 from amt.model_file import ModelFile
 from amt.models.base import Model
-from amt.precision import full_precision
 from amt.training.losses import Loss
 from amt.training.optimizers import Optimizer
 from amt.training.validation import Validation
@@ -29,7 +28,9 @@ class Recipe:
     loss: Loss
     optimizer: Optimizer
     epoch_steps: int
+    log_steps: int
     workers: int
+    compile: bool
 
 
 class _Steps(Sampler[int]):
@@ -53,11 +54,12 @@ class Transcription(lightning.LightningModule):
         self.validated_at = -1
         self.best_score = -1.0
         self.best_weights: dict[str, Tensor] | None = None
-        self.decoding: Decoding | None = None
 
-    def best(self) -> ModelFile:
-        """The weights that validated best, or the current ones before any validation."""
-        return ModelFile(self.recipe.frontend, self.recipe.network, self.best_weights or self._weights(), self.decoding)
+    def achievements(self) -> dict[str, Any]:
+        """For the checkpoint: the best weights (before any validation, the current ones), and counts."""
+        best = ModelFile(self.recipe.frontend, self.recipe.network, self.best_weights or self._weights(), None)
+        progress = {"batches": self.batches_done, "validated_at": self.validated_at, "best_score": self.best_score}
+        return {"amt": best.to_dict(), "progress": progress}
 
     def progress(self) -> float:
         """How much of the nearest limit is used, from 0 to 1."""
@@ -103,38 +105,26 @@ class Transcription(lightning.LightningModule):
         )
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        batches = self.batches
-        with full_precision(self.device):
-            samples, targets = batches.augmentation(*batch, batches.samples, batches.signature.sample_rate)
-        loss = self.recipe.loss(self.model(samples, batches.margin_frames), targets)
+        samples, targets = self.batches.augmented(batch)
+        loss = self.recipe.loss(self.model(samples, self.batches.margin_frames), targets)
         self.batches_done += 1
-        self.decoding = None
-        if self.batches_done % self.trainer.log_every_n_steps == 0:  # reading the loss waits for the device
+        if self.batches_done % self.recipe.log_steps == 0:  # reading the loss waits for the device
             self.log_dict({"train/loss": loss.detach(), "train/lr": self.trainer.optimizers[0].param_groups[0]["lr"]})
             self.log("loss", loss.detach(), prog_bar=True, logger=False)
             self.require_finite()
         return loss
 
     def validation_step(self, batch: int, batch_idx: int) -> None:
-        scores = self.validate_now()
-        self.log_dict({f"valid/{name}": value for name, value in scores.items()}, batch_size=1, logger=False)
-        self.log("score", scores["score"], batch_size=1, prog_bar=True, logger=False)
-
-    def on_train_end(self) -> None:
-        if self.validated_at != self.batches_done:
-            self.model.eval()
-            self.validate_now()
-
-    def validate_now(self) -> dict[str, float]:
         self.require_finite()
         if distributed.is_initialized():  # each rank's running statistics have seen one batch of their own
-            for buffer in self.model.buffers():
-                distributed.broadcast(buffer, 0)
-        scores = self.validation.run(self.model, self.trainer)
+            for tensor in self.model.state_dict().values():
+                distributed.broadcast(tensor, 0)
+        with torch.compiler.set_stance("force_eager") if self.recipe.compile else nullcontext():  # lengths vary
+            scores = self.validation.run(self.model, self.trainer)
         self.validated_at = self.batches_done
         if scores["score"] >= self.best_score:
             self.best_score, self.best_weights = scores["score"], self._weights()
-        return scores
+        self.log("valid/score", scores["score"], batch_size=1, prog_bar=True, logger=False)
 
     def require_finite(self) -> None:
         """A loss that is not finite spoils the weights of every rank at the next step, so they all stop together."""
@@ -146,12 +136,7 @@ class Transcription(lightning.LightningModule):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.require_finite()
-        checkpoint["amt"] = self.best().to_dict()
-        checkpoint["progress"] = {
-            "batches": self.batches_done,
-            "validated_at": self.validated_at,
-            "best_score": self.best_score,
-        }
+        checkpoint.update(self.achievements())
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         progress = checkpoint["progress"]

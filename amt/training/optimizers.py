@@ -21,7 +21,7 @@ class Muon(torch.optim.AdamW):
         weights = list(parameters)
         matrices = [weight for weight in weights if weight.ndim > 1 and min(len(weight), weight[0].numel()) >= 8]
         others = [weight for weight in weights if not any(weight is matrix for matrix in matrices)]
-        groups = [{"params": others, "weight_decay": 0.0}, {"params": matrices}]
+        groups: list[dict[str, Any]] = [{"params": others, "weight_decay": 0.0}, {"params": matrices}]
         super().__init__(groups, lr=lr, betas=(0.9, 0.98), weight_decay=weight_decay, foreach=True)
 
     @torch.no_grad()

@@ -28,6 +28,7 @@ _FREE = (
     "validation_s",
     "save_scores",
     "sweep",
+    "launcher",
 )
 _FREE_IN_DATA = ("root", "download", "url", *RUN_KEYS)
 

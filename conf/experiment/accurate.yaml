@@ -1,10 +1,15 @@
 # @package _global_
-# The shipped model `fast`. Add data.root=SCORES, a folder of MusicNet's labels; see docs/models.md.
+# The shipped model `accurate`: `fast` with more blocks, trained on. Add data.root=SCORES; see docs/models.md.
 defaults:
-  - override /model: harmonic
-  - override /data: rendered
+  - fast
+  - _self_
 
+init_from: fast
+model:
+  blocks: [[time, 1, 1], [pitch, 8], [time, 2, 2], [time, 5, 0], [pitch, 8], [time, 12, 0], [time, 2, 2],
+           [lstm, 32, 128], [pitch, 8], [time, 1, 1]]
+seed: 1
 data:
-  clips: {train: 4000}
-  default_limit: {max_steps: 8000}
-augment: {pitch_shift: 2, gain_db: 0.0}
+  default_limit: {max_steps: 4500}
+batch: {excerpts: 4, frames: 128}
+optimizer: {lr: 5.0e-3, warmup: 0.02, cooldown: 0.8}

@@ -11,6 +11,8 @@ model:
   filters: [16, 32, 64, 64, 128, 128]
   kernels: [3, 3, 3, 3, 3, 3]
   strides: [1, 2, 1, 1, 1, 1]
+  pools: [2, 2, 2, 2, 1, 2]
+  shared: 0
   frequency_lstm: 512
   time_lstm: 0
   dense: 2048

@@ -8,7 +8,7 @@ model:
   name: harmonic
   stem: 24
   channels: 40
-  # [time, dilation, frames ahead], [pitch, shared channels] or [lstm, units]
+  # [time, dilation, frames ahead], [pitch, shared channels] or [lstm, units, span in frames]
   blocks: [[time, 1, 1], [pitch, 8], [time, 2, 2], [time, 5, 0], [pitch, 8], [time, 12, 0], [time, 2, 2]]
   frame_s: 0.032
   level_s: 2.0

@@ -1,0 +1,2 @@
+defaults: [mel, _self_]
+name: torchaudio_mel

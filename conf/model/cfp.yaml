@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - override /frontend: cfp
+  - override /decoder: median
+  - override /augment: none
+
+model:
+  name: cfp
+  harmonics: [1.0, 0.3, 0.3]  # weights in the mean
+  periods: [2.0, 0.3]
+  softness: 0.003

@@ -1,0 +1,12 @@
+# @package _global_
+defaults:
+  - override /frontend: cqt_36
+  - override /loss: weighted
+
+model:
+  name: convlstm
+  filters: 8
+  units: 24
+  span_frames: ${batch.frames}
+optimizer: {lr: 5.0e-3}
+batch: {excerpts: 6, frames: 32}
