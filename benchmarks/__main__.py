@@ -52,7 +52,8 @@ def main() -> None:
             rows.append({"ours": ours, "peer": peer, "ratio": peer / ours})
             verdict = "" if peer / ours >= target else f"  under the target of {target}"
             print(
-                f"{name:14}{case.label:24}{ours * 1e3:9.1f} ms {peer * 1e3:9.1f} ms {peer_name:16}{peer / ours:6.1f}x{verdict}",
+                f"{name:14}{case.label:24}{ours * 1e3:9.1f} ms "
+                f"{peer * 1e3:9.1f} ms {peer_name:16}{peer / ours:6.1f}x{verdict}",
                 flush=True,
             )
         results[name] = min(rows, key=lambda row: row["ratio"])

@@ -30,9 +30,7 @@ def main(model: str = "accurate") -> None:
             error_s = min(
                 abs(float(line.split()[0]) - last_s) for line in path.with_suffix(".notes.tsv").read_text().splitlines()
             )
-            print(
-                f"{minutes:3} min: {peaks_mb[-1]:.0f} MB, {seconds:.1f} s; the last onset is {1000 * error_s:.0f} ms off"
-            )
+            print(f"{minutes:3} min: {peaks_mb[-1]:.0f} MB, {seconds:.1f} s; last onset {1000 * error_s:.0f} ms off")
     if peaks_mb[1] > min(_MOST_MB, _MOST_GROWTH * peaks_mb[0]):
         sys.exit(f"over the target of {_MOST_MB} MB and {_MOST_GROWTH} times the shorter file's")
 

@@ -20,7 +20,7 @@ class Case:
 Benchmark = Callable[[torch.device], Iterator[Case]]
 
 
-def race(case: Case, device: torch.device, budget_s: float = 4.0) -> tuple[float, float, str]:
+def race(case: Case, device: torch.device, budget_s: float = 2.0) -> tuple[float, float, str]:
     """Median seconds of ours and of the fastest peer, in alternating runs after a warm-up, and that peer's name."""
 
     def timed(job: Callable[[], object]) -> float:

@@ -1,11 +1,8 @@
-"""Files to notes, against Basic Pitch on ONNX Runtime, which lives in an environment of its own."""
+"""Files to notes, against Basic Pitch on ONNX Runtime."""
 
-import os
-import shutil
 import subprocess
 import sys
 import tempfile
-import venv
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,36 +10,12 @@ from pathlib import Path
 import torch
 
 import amt
-from amt.data.cache import cache_folder
 from amt.metrics.notes import note_metrics
 from benchmarks.material import write_music
+from benchmarks.peers import Peer, peer_python
 from benchmarks.timing import Case
 
 _LEAST_F1 = 0.7
-_PEER_SERVER = """
-import contextlib, sys
-from basic_pitch import FilenameSuffix, build_icassp_2022_model_path
-from basic_pitch.inference import Model, predict
-model = Model(build_icassp_2022_model_path(FilenameSuffix.onnx))
-for line in sys.stdin:
-    with contextlib.redirect_stdout(sys.stderr):
-        predict(line.strip(), model)
-    print(flush=True)
-"""
-
-
-def peer_python() -> Path:
-    """`$AMT_PEER_PYTHON`, or an environment made on first use. Basic Pitch's own requirements would add TensorFlow."""
-    if given := os.environ.get("AMT_PEER_PYTHON"):
-        return Path(given)
-    folder = cache_folder(None) / "basic-pitch"
-    python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
-    if not shutil.which("basic-pitch", path=python.parent):
-        venv.create(folder, with_pip=True)
-        needs = ["onnxruntime", "librosa", "mir_eval", "pretty_midi", "resampy<0.4.3", "scikit-learn", "setuptools<80"]
-        for packages in (needs, ["--no-deps", "--ignore-requires-python", "basic-pitch==0.4.0"]):
-            subprocess.run([python, "-m", "pip", "install", "-qq", *packages], check=True)
-    return python
 
 
 def _require_notes(reference: amt.Notes, found: amt.Notes) -> None:
@@ -51,20 +24,8 @@ def _require_notes(reference: amt.Notes, found: amt.Notes) -> None:
 
 
 def transcribe(device: torch.device) -> Iterator[Case]:
-    model, pipes = (
-        amt.load("fast", str(device)),
-        {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL},
-    )
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen([peer_python(), "-c", _PEER_SERVER], text=True, **pipes) as server,
-    ):
-
-        def peer(path: Path) -> None:
-            print(path, file=server.stdin, flush=True)
-            if not server.stdout.readline():
-                raise SystemExit("Basic Pitch failed")
-
+    model = amt.load("fast", str(device))
+    with tempfile.TemporaryDirectory() as folder, Peer("basic_pitch") as peer:
         for name, seconds, rate, channels in (
             ("short.wav", 10, 44100, 2),
             ("mono.flac", 60, 16000, 1),
@@ -75,7 +36,7 @@ def transcribe(device: torch.device) -> Iterator[Case]:
             yield Case(
                 f"{seconds} s, {rate} Hz x {channels}",
                 partial(model.transcribe, path),
-                {"Basic Pitch": partial(peer, path)},
+                {"Basic Pitch": partial(peer.transcribe, path, Path(folder))},
             )
 
 

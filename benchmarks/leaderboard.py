@@ -1,0 +1,121 @@
+"""Every system on the same data for the same time, then all of them on real recordings.
+
+    python -m benchmarks.leaderboard RECORDINGS OUT [--seconds 60]
+
+It writes the table in docs/leaderboard.md and its plot. Finished runs in OUT are kept, so it can be run again.
+"""
+
+import argparse
+import re
+import time
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+import amt
+from amt.audio import read_audio
+from amt.cli.config import choices
+from amt.data.folder import folder
+from amt.evaluation.scoring import score_folder, summarise
+from amt.model_file import ModelFile
+from amt.model_format import METHODS, SHIPPED
+from benchmarks import findings
+from benchmarks.peers import PEERS, Peer
+
+DOCS = Path(__file__).parent.parent / "docs"
+DATA = ["data=synthetic", "data.clips.test=1", "data.clips.valid=10", "validation_s=40"]
+_COLOURS = {"shipped": "#c2185b", "peer": "#555555", "network": "#1565c0", "method": "#2e7d32"}
+
+
+def train(name: str, out: Path, seconds: int) -> Path:
+    overrides = ["model=cqt_cnn", "model.onsets=true", "loss=weighted"] if name == "cqt_cnn_dt" else [f"model={name}"]
+    if not (out / name / "metrics.json").exists():
+        findings.amt("train", *overrides, *DATA, findings.time_limit(seconds), f"run_dir={out / name}")
+    return out / name / "model.pt"
+
+
+def run(system: "Peer | _Ours", paths: list[Path], out: Path) -> float:
+    """Write the notes that are missing, and return the system's speed on the first recording, after a warm-up."""
+    for path in paths:
+        if path == paths[0] or not any((out / f"{path.stem}.notes.{kind}").exists() for kind in ("txt", "tsv")):
+            system.transcribe(path, out)
+    start = time.perf_counter()
+    system.transcribe(paths[0], out)
+    seconds = time.perf_counter() - start
+    return len(read_audio(paths[0], 8000)) / 8000 / seconds
+
+
+class _Ours:
+    def __init__(self, model: Path | str) -> None:
+        self.model = amt.load(model, "cpu")
+        self.parameters = sum(weight.numel() for weight in ModelFile.read(model).build().parameters())
+
+    def __enter__(self) -> "_Ours":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def transcribe(self, path: Path, out: Path) -> None:
+        result = self.model.transcribe(path)
+        for suffix in (".f0.txt", ".notes.txt"):
+            result.save(out / (path.stem + suffix))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.leaderboard", description=__doc__.splitlines()[0])
+    parser.add_argument("recordings", help="a labelled folder, with a subfolder for each group")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--seconds", type=int, default=60, help="of training for each network")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="run these systems and write nothing")
+    options = parser.parse_args()
+    kinds = {name: "method" if name in METHODS else "network" for name in [*choices("model"), "cqt_cnn_dt"]}
+    kinds |= dict.fromkeys(SHIPPED, "shipped") | dict.fromkeys(PEERS, "peer")
+    pieces, rows = folder(options.recordings), []
+    paths = [piece.audio() for piece in pieces]
+    for name in options.only or kinds:
+        model = None if name in PEERS else name if name in SHIPPED else train(name, options.out, options.seconds)
+        with Peer(name) if model is None else _Ours(model) as system:
+            speed = run(system, paths, options.out / "estimates" / name)
+        groups = summarise(score_folder(options.out / "estimates" / name, pieces))["groups"]
+        means = {
+            key: sum(group[key] for group in groups.values()) / len(groups) for key in ("frame_accuracy", "note_f1")
+        }
+        each = {group: scores["frame_accuracy"] for group, scores in groups.items()}
+        rows.append(
+            {
+                "name": name,
+                "kind": kinds[name],
+                "groups": each,
+                "speed": speed,
+                "parameters": system.parameters,
+                **means,
+            }
+        )
+        print(rows[-1], flush=True)
+    if not options.only:
+        _publish(sorted(rows, key=lambda row: -row["frame_accuracy"]))
+
+
+def _publish(rows: list[dict]) -> None:
+    header = ["System", "Kind", "Frame accuracy", *rows[0]["groups"], "Note F1", "x real time", "Parameters"]
+    lines = [header, ["---"] * len(header)]
+    figure = Figure((9, 5.5), layout="constrained")
+    axes = figure.subplots()
+    for row in rows:
+        scores = (f"{value:.3f}" for value in (row["frame_accuracy"], *row["groups"].values(), row["note_f1"]))
+        lines.append([f"`{row['name']}`", row["kind"], *scores, f"{row['speed']:.3g}", f"{row['parameters']:,}"])
+        axes.annotate(row["name"], (row["speed"], row["frame_accuracy"]), (4, 2), textcoords="offset points", size=7.5)
+    for kind, colour in _COLOURS.items():
+        own = [row for row in rows if row["kind"] == kind]
+        axes.scatter([row["speed"] for row in own], [row["frame_accuracy"] for row in own], color=colour, label=kind)
+    axes.set(xscale="log", xlabel="Speed, times real time", ylabel="Frame accuracy")
+    axes.margins(x=0.12)
+    axes.legend(loc="lower left")
+    figure.savefig(DOCS / "leaderboard.png", dpi=100)
+    page, table = DOCS / "leaderboard.md", "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    page.write_text(re.sub(r"^\| System .*\n(\|.*\n)*", lambda _: table, page.read_text(), count=1, flags=re.MULTILINE))
+
+
+if __name__ == "__main__":
+    main()
