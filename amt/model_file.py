@@ -19,8 +19,11 @@ from amt.models.base import Model
 
 
 def build_model(frontend: dict[str, Any], network: dict[str, Any]) -> Model:
-    built = registry.build("frontends", frontend)
-    return Model(built, registry.build("models", network, built))
+    try:
+        built = registry.build("frontends", frontend)
+        return Model(built, registry.build("models", network, built))
+    except (ValueError, TypeError, RuntimeError, ArithmeticError, LookupError) as error:
+        raise AmtError(f"the model cannot be built with these settings: {error}") from error
 
 
 def read_tensors(path: Path) -> Any:

@@ -66,12 +66,22 @@ def test_every_form_of_a_table_reads_like_the_clean_one(tmp_path, name, contents
         ("a.csv", "22050,44100,60\n", "samples or milliseconds; set data.time_unit"),
         ("a.f0.txt", "0.00\t440\n0.01\tloud\n", "line 2: 'loud'"),
         ("a.mid", b"MThd\0\0\0\6\0\1", "not a MIDI file"),
+        ("a.csv", "0,5,1,25,61\n", "below any instrument"),
         ("a.jams", "{}", "not a JAMS file"),
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_named(tmp_path, name, contents, message):
     with pytest.raises(AmtError, match=message):
         read_notes(saved(tmp_path, name, contents))
+
+
+@pytest.mark.parametrize("row", ["1,200.5\t1,201.25\t60", "1.200,5;1.201,25;60", "1\xa0200,5;1\xa0201,25;60"])
+def test_thousands_separators_are_read(tmp_path, row):
+    assert read_notes(saved(tmp_path, "a.csv", row)) == Notes([(1200.5, 1201.25, 60)])
+
+
+def test_a_header_alone_holds_no_notes(tmp_path):
+    assert read_notes(saved(tmp_path, "a.csv", "onset,offset,pitch\n")) == Notes()
 
 
 def test_settings_settle_units(tmp_path):

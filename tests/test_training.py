@@ -75,6 +75,25 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path):
     )
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("settings", [[], ["compile=true"]])
+def test_a_run_on_a_gpu_gives_a_model_that_loads_on_a_cpu(tmp_path, settings):
+    assert train(tmp_path, "trainer.accelerator=auto", "trainer.max_steps=25", *settings)["steps"] == 25
+    assert amt.load(tmp_path, "cpu").transcribe((np.zeros(8000), 8000)).duration_s == 1
+
+
+@pytest.mark.parametrize(
+    "setting", ["trainer.precision=bf16-mixed", "trainer.accumulate_grad_batches=2", "trainer.gradient_clip_val=1"]
+)
+@pytest.mark.parametrize("optimizer", ["muon", "adamw"])
+def test_lightnings_settings_work(tmp_path, setting, optimizer):
+    torch.backends.mkldnn.enabled = "bf16" not in setting  # its LSTM needs bfloat16 in hardware
+    try:
+        assert train(tmp_path, setting, f"optimizer={optimizer}", "trainer.max_steps=2")["steps"] == 2
+    finally:
+        torch.backends.mkldnn.enabled = True
+
+
 def test_the_best_weights_are_kept_and_patience_stops_the_run(tmp_path, monkeypatch):
     scores, seen = iter([0.2, 0.9, 0.3, 0.1, 0.95]), []
 

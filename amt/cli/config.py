@@ -17,7 +17,8 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 
 # Hydra's grammar takes commas, equals signs, brackets and accents for syntax, and 007 for a number.
 _PATH_KEY = re.compile(r"\+*(run_dir|checkpoint|estimates|init_from|.*\.root|.*\.cache_dir)")
-_COUNTS = ("batch.excerpts", "batch.frames", "data.epoch_steps", "trainer.log_every_n_steps", "patience")
+_LEAST = dict.fromkeys(("batch.excerpts", "batch.frames", "data.epoch_steps", "trainer.log_every_n_steps"), 1)
+_LEAST |= {"patience": 1, "sweep.parallel": 1, "sweep.trials": 1, "seed": 0, "data.seed": 0, "workers": 0}
 
 
 def parser_for(command: str, *examples: str, groups: Sequence[str]) -> Parser:
@@ -121,8 +122,8 @@ def _check_types(config: dict[str, Any], defaults: dict[str, Any]) -> None:
         default: Any = defaults.get(key)
         if "." not in key and key not in known:
             raise AmtError(f"unknown config key {key}; --cfg shows all keys")
-        if key in _COUNTS and value is not None and not (isinstance(value, int) and value > 0):
-            raise AmtError(f"{key} must be a whole number above 0, not {value}")
+        if key in _LEAST and value is not None and not (isinstance(value, int) and value >= _LEAST[key]):
+            raise AmtError(f"{key} must be a whole number from {_LEAST[key]} up, not {value}")
         if key in ("trainer.devices", "trainer.val_check_interval") or key.startswith("decoder.") or value is None:
             continue
         if isinstance(default, bool) and not isinstance(value, bool):

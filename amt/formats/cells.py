@@ -14,6 +14,8 @@ from amt.formats import read_bytes
 MAX_ROWS = 5_000_000
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+# Thousands separators, where a different decimal mark shows them for what they are.
+_GROUPED = re.compile(r"\d{1,3}([,.'\xa0\u202f])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", re.ASCII)
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 
 Row = tuple[int, list[str]]
@@ -22,7 +24,10 @@ Row = tuple[int, list[str]]
 
 def number(cell: str) -> float | None:
     """The value of a cell with a decimal point or comma, or None."""
-    return float(cell.replace(",", ".")) if len(cell) < 64 and _NUMBER.fullmatch(cell) else None
+    if len(cell) < 64 and _NUMBER.fullmatch(cell):
+        return float(cell.replace(",", "."))
+    grouped = _GROUPED.fullmatch(cell)
+    return number(cell.replace(grouped[1], "")) if grouped else None
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -42,12 +47,12 @@ def read_rows(path: Path) -> Iterator[Row]:
         raise AmtError(f"{path}: is not a table ({error})") from error
 
 
-def _numbers(lines: list[str], separator: str) -> tuple[int, int]:
-    """Rows with several numbers, less cells that begin as a number and are none; then all numbers."""
+def _numbers(lines: list[str], separator: str) -> tuple[int, int, int]:
+    """Rows with several numbers, less cells that begin as a number and are none; then all numbers; then all cells."""
     rows = list(_split(lines, separator))
     counts = [sum(number(cell) is not None for cell in cells) for cells in rows]
     broken = sum(bool(cells) and cells[0][:1].isdigit() and number(cells[0]) is None for cells in rows)
-    return sum(count > 1 for count in counts) - broken, sum(counts)
+    return sum(count > 1 for count in counts) - broken, sum(counts), sum(map(len, rows))
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

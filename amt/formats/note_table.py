@@ -71,6 +71,10 @@ def read_note_table(
             offset_s < onset_s,
             "the note ends before it starts; the columns are onset, offset, pitch unless a header says otherwise",
         ),
+        (
+            np.full(len(rows), np.median(pitch) < 12),
+            "the pitches are below any instrument's; check the columns and data.pitch_unit",
+        ),
         (onset_s < -1, "the onset is negative"),
         (offset_s > MAX_HOURS * 3600, f"the note ends after the limit of {MAX_HOURS} hours; check data.time_unit"),
         ((pitch < -0.5) | (pitch > 127.5), "the pitch is outside MIDI 0 to 127; check data.pitch_unit (midi or hz)"),

@@ -25,7 +25,7 @@ class CFP(Frontend):
         self,
         sample_rate: int = 11025,
         hop_samples: int = 384,
-        window_samples: int = 2048,
+        window_samples: int = 1536,
         lowest_hz: float = 26.9756,
         bins: int = 273,
         bins_per_octave: int = 36,

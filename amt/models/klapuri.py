@@ -1,8 +1,9 @@
 """Harmonic salience with iterative subtraction (Klapuri 2006).
 
 Published: whitening by critical band, partial m of pitch f weighted by (f + 52) / (m f + 320), and estimation and
-cancellation in turn. Ours: working on interpolated peaks, a fixed share of each partial cancelled, a penalty on a
-missing fundamental, and a tuned threshold in place of the estimate of polyphony.
+cancellation in turn. Ours: those weights scaled so that every fundamental has 1, interpolated peaks,
+a fixed share of each partial cancelled, a penalty on a missing fundamental, and a tuned threshold in place of
+the estimate of polyphony.
 """
 
 from torch import Tensor
@@ -17,7 +18,8 @@ class Klapuri(Method):
     def __init__(self, frontend: Frontend, rounds: int, whitening: float, depth: float) -> None:
         super().__init__(frontend)
         hz, self.spacing_hz = midi_to_hz(self.pitches)[:, None], frontend.frequencies_hz[0]
-        self.canceller = Canceller(self.pitches, (hz + 52) / (HARMONICS * hz + 320), rounds, whitening, depth)
+        weights = (hz + 320) / (HARMONICS * hz + 320)
+        self.canceller = Canceller(self.pitches, weights, rounds, whitening, depth)
 
     def salience(self, spectra: Tensor) -> Tensor:
         return self.canceller(*spectral_peaks(magnitude(spectra)[:, 0], self.spacing_hz))

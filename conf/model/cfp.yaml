@@ -8,4 +8,4 @@ model:
   name: cfp
   harmonics: [1.0, 0.3, 0.3]  # weights in the mean
   periods: [2.0, 0.3]
-  softness: 0.003
+  softness: 0.001

@@ -7,6 +7,6 @@ defaults:
 model:
   name: klapuri
   rounds: 6
-  whitening: 0.45
-  depth: 0.89
+  whitening: 0.5
+  depth: 0.7
 frontend: {window_samples: 2048}

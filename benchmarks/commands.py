@@ -1,0 +1,96 @@
+"""Each command's time and peak memory, on a small input and a large one: `python -m benchmarks.commands [NAME...]`."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+# A child's peak counts its parent's memory at the fork, so this process leaves the heavy imports to others.
+_WRITE = """
+import pathlib, sys, amt, benchmarks.material as material
+path = pathlib.Path(sys.argv[1])
+notes = material.write_music(path, int(sys.argv[2]), 22050, 1)
+amt.Result(notes, notes, 0).save(path.with_suffix(".notes.tsv"))
+"""
+_MOST_MB, _MOST_GROWTH = 700, 1.25
+
+
+def measure(label: str, *arguments: object) -> float:
+    start = time.perf_counter()
+    child = subprocess.Popen([sys.executable, "-m", "amt", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"| {label} | {time.perf_counter() - start:.2f} s | {peak_mb:.0f} MB |", flush=True)
+    if status:
+        sys.exit(f"{label} failed")
+    return peak_mb
+
+
+def recordings(folder: Path, seconds: int, count: int = 1) -> Path:
+    folder = folder / f"{count}x{seconds}"
+    folder.mkdir()
+    subprocess.run([sys.executable, "-c", _WRITE, folder / "0.wav", str(seconds)], check=True)
+    for number in range(1, count):
+        for suffix in (".wav", ".notes.tsv"):
+            shutil.copy(folder / f"0{suffix}", folder / f"{number}{suffix}")
+    return folder
+
+
+def onsets(path: Path) -> Iterator[float]:
+    return (float(line.split()[0]) for line in path.read_text().splitlines())
+
+
+def start_up(scratch: Path) -> None:
+    for command in ("transcribe", "train"):
+        measure(f"`{command} --help`", command, "--help")
+    measure("`export accurate`", "export", "accurate", "-o", scratch / "a.onnx")
+
+
+def long_files(scratch: Path) -> None:
+    peaks_mb = []
+    for minutes in (6, 60):
+        source, out = recordings(scratch, 60 * minutes), scratch / f"out{minutes}"
+        peaks_mb.append(
+            measure(f"`transcribe`, {minutes} min", "transcribe", source, "-o", out, "--format", "midi,f0,tsv")
+        )
+        last_s = max(onsets(source / "0.notes.tsv"))
+        if min(abs(onset - last_s) for onset in onsets(out / "0.notes.tsv")) > 0.05:
+            sys.exit("the last note is missing or late")
+    if peaks_mb[1] > min(_MOST_MB, _MOST_GROWTH * peaks_mb[0]):
+        sys.exit(f"over the target of {_MOST_MB} MB and {_MOST_GROWTH} times the shorter file's")
+
+
+def three_hours(scratch: Path) -> None:
+    measure("`transcribe --model fast`, 3 hours", "transcribe", recordings(scratch, 3 * 3600), "--model", "fast")
+
+
+def many_files(scratch: Path) -> None:
+    for count in (100, 1000):
+        measure(
+            f"`transcribe --model fast`, {count} clips of 2 s",
+            "transcribe",
+            recordings(scratch, 2, count),
+            "--model",
+            "fast",
+        )
+
+
+def data_sets(scratch: Path) -> None:
+    for count in (3, 30):
+        source, out, size = recordings(scratch, 30, count), scratch / f"run{count}", f"{count} pieces of 30 s"
+        data = ["data=folder", f"data.root={source}", f"data.cache_dir={scratch / 'cache'}"]
+        measure(f"`inspect`, {size}", "inspect", *data)
+        measure(f"`evaluate` with its report, {size}", "evaluate", "checkpoint=fast", *data, f"run_dir={out}/scores")
+        measure(f"`train`, one step, tuning and test, {size}", "train", *data, "trainer.max_steps=1", f"run_dir={out}")
+        measure(f"`render`, {size}", "render", source, "-o", out / "rendered")
+
+
+if __name__ == "__main__":
+    groups = {group.__name__: group for group in (start_up, long_files, three_hours, many_files, data_sets)}
+    for name in sys.argv[1:] or groups:
+        with tempfile.TemporaryDirectory() as scratch:
+            groups[name](Path(scratch))
