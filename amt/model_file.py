@@ -1,5 +1,6 @@
 """`model.pt`: tensors and plain settings, which load without running code. A checkpoint holds one under `"amt"`."""
 
+import os
 import pickle
 import warnings
 import zipfile
@@ -43,6 +44,8 @@ def read_tensors(path: Path) -> Any:
 def write_tensors(path: Path, contents: Any) -> None:
     with replacing(path) as scratch, open(scratch, "wb") as file:
         torch.save(contents, file)
+        file.flush()
+        os.fsync(file.fileno())  # or a node that loses power may keep the new name without its contents
 
 
 @dataclass(frozen=True)

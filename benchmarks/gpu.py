@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 import amt
-from amt.audio import write_wav
+from amt.audio.files import write_wav
 from amt.cli import main as amt_main
 from amt.torch_scorer import choose_device
 from amt.training.module import Transcription

@@ -6,8 +6,9 @@ import pytest
 import soundfile
 import torch
 
-from amt import AmtError, audio
-from amt.audio import find_audio, read_audio
+from amt import AmtError
+from amt.audio import read_audio
+from amt.folders import find_audio
 
 TONE = (0.5 * np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)).astype(np.float32)
 
@@ -23,8 +24,9 @@ TONE = (0.5 * np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)).astype(np.floa
         (TONE * 128 + 128).astype(np.uint8),
         torch.tensor(TONE, requires_grad=True)[None],
         TONE.tolist(),
+        (TONE * 32768).astype(int).tolist(),
     ],
-    ids=["double", "channels first", "channels last", "opposite phase", "int16", "uint8", "tensor", "list"],
+    ids=["double", "channels first", "channels last", "opposite phase", "int16", "uint8", "tensor", "list", "integers"],
 )
 def test_arrays_of_every_kind_read_alike(given):
     np.testing.assert_allclose(read_audio((given, 16000), 16000), TONE, atol=0.01)
@@ -102,7 +104,7 @@ def test_bad_audio_is_refused(given, message):
 
 
 def test_audio_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(audio, "MAX_HOURS", 0.5 / 3600)
+    monkeypatch.setattr("amt.audio.files.MAX_HOURS", 0.5 / 3600)
     with pytest.raises(AmtError, match="longer than the limit"):
         read_audio((TONE, 16000), 16000)
 

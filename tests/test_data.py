@@ -56,6 +56,13 @@ def test_only_colliding_stems_take_their_folders_name(tmp_path):
     assert [piece.name for piece in pieces] == ["x_a", "y_A", "b"]
 
 
+def test_one_stem_is_one_work_only_with_the_same_labels(tmp_path):
+    for name, seed in (("a", 0), ("b", 1), ("c", 2), ("c_far", 2)):
+        write_piece(tmp_path / name / "mix.wav", tune(2, seed))
+    found = splits(training_sources({"name": "folder", "root": tmp_path}, {})[0].pieces)
+    assert found["c_mix"] == found["c_far_mix"] and len(set(found.values())) == 3
+
+
 def test_maps_tests_on_real_pianos_and_keeps_each_piece_in_one_split(tmp_path):
     played = {"ENSTDkCl": ["a_1"], "AkPnBcht": ["a_1", "b_2", "c", "d"], "SptkBGAm": ["b_2", "c", "d"]}
     for piano, works in played.items():

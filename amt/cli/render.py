@@ -24,7 +24,8 @@ def main(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
 
     from amt.atomic import replacing, write_text
-    from amt.audio import find_files, write_wav
+    from amt.audio.files import write_wav
+    from amt.folders import find_files
     from amt.formats import read_notes
     from amt.formats.note_table import format_tsv
     from amt.synthesis import SAMPLE_RATE

@@ -92,7 +92,7 @@ def _batch(options: argparse.Namespace, settings: dict[str, Any]) -> int:
 
 def _recordings(inputs: Sequence[str]) -> tuple[list[Path], int]:
     """Each recording once, and the number of folders that hold none."""
-    from amt.audio import find_audio
+    from amt.folders import find_audio
 
     found: dict[Path, Path] = {}
     failures = 0
@@ -136,7 +136,7 @@ def _progress(path: Path, title: str, shown: bool) -> Iterator[Callable[[float],
         return
     from tqdm import tqdm
 
-    from amt.audio import duration_s
+    from amt.audio.files import duration_s
 
     total = int(duration_s(path) or 0)
     with tqdm(desc=title, total=total or None, unit="s", leave=False, delay=0.3) as bar:

@@ -1,8 +1,8 @@
 """Bach10: `NN-Name/NN-Name.wav` beside `NN-Name-GTNotes.mat`."""
 
-from amt.audio import find_audio
 from amt.data.pieces import Piece, existing_root, file_piece
 from amt.errors import AmtError
+from amt.folders import find_audio
 
 
 def bach10(root: str | None = None) -> list[Piece]:

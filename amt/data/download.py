@@ -58,6 +58,8 @@ def _fetch(url: str, partial: Path) -> None:
 
 def unpack(archive: Path, folder: Path) -> None:
     """Unpack into a new `folder`, which appears only once complete. Only plain files inside it are allowed."""
+    for stale in folder.parent.glob(".unpacking-*"):  # left by a run that was killed
+        shutil.rmtree(stale)
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder.parent) as scratch:
         top = Path(scratch, "top")
         try:

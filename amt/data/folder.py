@@ -1,13 +1,14 @@
 """Your own data: audio files at any depth, each beside its labels."""
 
+import hashlib
 from functools import partial
 from pathlib import Path
 
-from amt.audio import SUFFIXES, find_files
 from amt.data.pieces import Piece, existing_root, file_piece
 from amt.data.urmp import mix_piece
 from amt.errors import AmtError
-from amt.formats import LABEL_SUFFIXES, read_notes
+from amt.folders import AUDIO_SUFFIXES, find_files
+from amt.formats import LABEL_SUFFIXES, read_bytes, read_notes
 
 _SPLIT_FOLDERS = {
     "train": "train",
@@ -24,9 +25,10 @@ def folder(root: str | None = None, pitch_unit: str | None = None, time_unit: st
     top, pieces = existing_root(root, "folder"), []
     files = find_files(top)
     by_name = {(path.parent, path.name.casefold()): path for path in files}
+    works: dict[tuple[str, bytes], str] = {}
     read = partial(read_notes, pitch_unit=pitch_unit, time_unit=time_unit)
     for path in files:
-        if path.suffix.lower() not in SUFFIXES or path.name.endswith(".notes.wav"):
+        if path.suffix.lower() not in AUDIO_SUFFIXES or path.name.endswith(".notes.wav"):
             continue
         split = next(
             (
@@ -41,7 +43,7 @@ def folder(root: str | None = None, pitch_unit: str | None = None, time_unit: st
             path.stem.removesuffix("_mic") + ".jams"
         ]
         if labels := next((by_name[key] for name in names if (key := (path.parent, name.casefold())) in by_name), None):
-            pieces.append(file_piece(path, labels, split, work=_work(path), read=read))
+            pieces.append(file_piece(path, labels, split, work=_work(path, labels, top, works), read=read))
         elif path.name.startswith("AuMix_"):
             pieces.append(mix_piece(path, split))
         elif not _is_stem(path, by_name):
@@ -55,8 +57,12 @@ def folder(root: str | None = None, pitch_unit: str | None = None, time_unit: st
     return pieces
 
 
-def _work(path: Path) -> str:
-    return path.stem.rpartition("_")[0] if path.stem.startswith("MAPS_MUS-") else path.stem
+def _work(path: Path, labels: Path, top: Path, works: dict[tuple[str, bytes], str]) -> str:
+    """Files with one stem are one work if their labels are the same too; `mix.wav` in every folder is not."""
+    if path.stem.startswith("MAPS_MUS-"):
+        return path.stem.rpartition("_")[0]
+    key = (path.stem, hashlib.sha256(read_bytes(labels)).digest())
+    return works.setdefault(key, path.relative_to(top).with_suffix("").as_posix())
 
 
 def _is_stem(path: Path, by_name: dict[tuple[Path, str], Path]) -> bool:

@@ -1,8 +1,8 @@
 """GuitarSet: `annotation/NAME.jams` and `audio_mono-mic/NAME_mic.wav`."""
 
-from amt.audio import find_audio, find_files
 from amt.data.pieces import Piece, existing_root, file_piece
 from amt.errors import AmtError
+from amt.folders import find_audio, find_files
 
 
 def guitarset(root: str | None = None, test_player: int = 5, valid_player: int = 4) -> list[Piece]:

@@ -4,9 +4,9 @@ import csv
 import json
 from pathlib import Path
 
-from amt.audio import find_audio
 from amt.data.pieces import Piece, existing_root, file_piece
 from amt.errors import AmtError
+from amt.folders import find_audio
 
 _SPLITS = {"train": "train", "validation": "valid", "test": "test"}
 

@@ -1,8 +1,8 @@
 """MAPS: `PIANO/MUS/MAPS_MUS-PIECE_PIANO.wav` beside its labels."""
 
-from amt.audio import find_audio
 from amt.data.pieces import Piece, complete_splits, existing_root, file_piece
 from amt.errors import AmtError
+from amt.folders import find_audio
 
 _REAL_PIANOS = ("ENSTDkAm", "ENSTDkCl")
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from amt.audio import find_audio
 from amt.data import download as downloads
 from amt.data.pieces import Piece, complete_splits, file_piece
 from amt.errors import AmtError
+from amt.folders import find_audio
 
 _THESIS_TEST = ("2303", "2382", "1819")
 _TEST = {3: _THESIS_TEST, 10: (*_THESIS_TEST, "2298", "2191", "2556", "2416", "2628", "1759", "2106")}

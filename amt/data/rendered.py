@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from amt.audio import find_files
 from amt.data.generated import clip_pieces, endless_piece
 from amt.data.pieces import SPLITS, Piece, existing_root, held_out
 from amt.errors import AmtError
+from amt.folders import find_files
 from amt.formats import read_notes
 from amt.notes import Notes
 from amt.synthesis.clips import Studio

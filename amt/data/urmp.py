@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from amt.audio import find_audio
 from amt.data.pieces import Piece, existing_root, file_piece
 from amt.errors import AmtError
+from amt.folders import find_audio
 from amt.formats.research import read_urmp
 
 _TEST = ("01", "02", "12", "13", "24", "25", "31", "38", "39")  # MT3's (Gardner et al. 2022)

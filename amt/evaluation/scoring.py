@@ -10,9 +10,9 @@ import numpy as np
 from tqdm import tqdm
 
 from amt.atomic import replacing
-from amt.audio import find_files
 from amt.data.pieces import Piece
 from amt.errors import AmtError
+from amt.folders import find_files
 from amt.formats import LABEL_SUFFIXES, read_notes
 from amt.formats.multi_f0 import read_multi_f0
 from amt.grid import MultiF0, frame_times

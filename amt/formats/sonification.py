@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from amt.audio import write_wav
+from amt.audio.files import write_wav
 from amt.notes import Notes, midi_to_hz
 
 _RATE = 16_000

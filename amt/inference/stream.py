@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from amt.audio import Converter, as_channels
+from amt.audio.samples import Converter, as_channels
 from amt.decoding import Decoding
 from amt.decoding.notes import Event, NoteTracker
 from amt.errors import AmtError

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from amt.audio import Audio, read_blocks, resample_blocks
+from amt.audio import Audio, read_blocks
+from amt.audio.samples import resample_blocks
 from amt.decoding import Decoding
 from amt.decoding.frames import RunTracker
 from amt.decoding.notes import NoteTracker, ended

@@ -1,0 +1,64 @@
+"""The one audio reader: any file or array in, checked mono blocks at the wanted rate out."""
+
+import io
+import os
+import re
+import struct
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from amt.audio.files import MAX_HOURS, Audio, check_length, file_blocks, name_of
+from amt.audio.samples import Converter, as_channels
+from amt.errors import AmtError
+
+__all__ = ["MAX_HOURS", "Audio", "name_of", "read_audio", "read_blocks", "read_live"]
+
+_BLOCK_S = 4.0
+_WAV_16_BIT = re.compile(rb"RIFF.{4}WAVEfmt .{4}\x01\x00(.{6}).{6}\x10\x00.{0,200}?data.{4}", re.DOTALL)
+
+
+def read_audio(audio: Audio, sample_rate: float) -> np.ndarray:
+    """All of the audio as mono float32 samples."""
+    return np.concatenate(list(read_blocks(audio, sample_rate)))
+
+
+def read_blocks(audio: Audio, sample_rate: float) -> Iterator[np.ndarray]:
+    """Mono float32 blocks of a few seconds, in constant memory."""
+    if isinstance(audio, tuple) and len(audio) == 2:
+        blocks = _array_blocks(*audio)
+    elif isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
+        blocks = file_blocks(audio, _BLOCK_S)
+    else:
+        raise AmtError(f"expected a path, a file object or (samples, sample_rate), got {type(audio).__name__}")
+    samples = 0
+    for block in Converter(sample_rate, name_of(audio)).over(blocks):
+        samples += len(block)
+        check_length(samples / sample_rate, name_of(audio))
+        yield block
+
+
+def read_live(pipe: io.BufferedReader, sample_rate: float, raw: bool = False) -> Iterator[np.ndarray]:
+    """Mono blocks as soon as they arrive, from any format or from `raw` 16-bit mono samples at `sample_rate`."""
+    head, rate, channels = pipe.peek(), round(sample_rate), 1
+    # Of 16-bit WAV, FFmpeg waits for 64 kB before it gives out anything, so it gets the bare samples.
+    if not raw and (wav := _WAV_16_BIT.match(head)):
+        pipe.read(wav.end())
+        raw, (channels, rate) = True, struct.unpack("<HI", wav[1])
+    options = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
+    options |= (
+        {"sample_rate": str(rate), "ch_layout": f"{channels}C"} if raw else {"ignore_length": "1", "max_size": "1024"}
+    )
+    arriving = SimpleNamespace(read=pipe.read1)  # which does not wait for a full buffer
+    return Converter(sample_rate, name_of(arriving)).over(
+        file_blocks(arriving, 0.01, "s16le" if raw else None, options)
+    )
+
+
+def _array_blocks(samples: Any, rate: float) -> Iterator[tuple[np.ndarray, float]]:
+    channels = as_channels(samples)
+    size = max(round(_BLOCK_S * rate), 1)
+    for start in range(0, channels.shape[1], size):
+        yield channels[:, start : start + size], rate
