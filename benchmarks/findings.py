@@ -24,7 +24,7 @@ def time_limit(seconds: int) -> str:
     return f"trainer.max_time=00:{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
-def main(root: str, out: str, seconds: str = "120") -> None:
+def main(root: str, out: str, seconds: str = "75") -> None:
     data = ["data=maps", f"data.root={root}"]
     for name, overrides in VARIANTS.items():
         amt(

@@ -1,6 +1,6 @@
 """Every system on the same data for the same time, then all of them on real recordings.
 
-    python -m benchmarks.leaderboard RECORDINGS OUT [--seconds 60]
+    python -m benchmarks.leaderboard RECORDINGS OUT [--seconds 45]
 
 It writes the table in docs/leaderboard.md and its plot. Finished runs in OUT are kept, so it can be run again.
 """
@@ -14,8 +14,10 @@ from matplotlib.figure import Figure
 
 import amt
 from amt.audio import read_audio
-from amt.cli.config import choices
+from amt.cli.config import choices, compose
+from amt.data.cache import Cache, cache_folder
 from amt.data.folder import folder
+from amt.data.sources import load_pieces
 from amt.evaluation.scoring import score_folder, summarise
 from amt.model_file import ModelFile
 from amt.model_format import METHODS, SHIPPED
@@ -28,8 +30,16 @@ _COLOURS = {"shipped": "#c2185b", "peer": "#555555", "network": "#1565c0", "meth
 
 
 def train(name: str, out: Path, seconds: int) -> Path:
-    overrides = ["model=cqt_cnn", "model.onsets=true", "loss=weighted"] if name == "cqt_cnn_dt" else [f"model={name}"]
+    overrides = (
+        ["model=cqt_cnn", "model.onsets=true", "loss=weighted", "decoder=onsets"]
+        if name == "cqt_cnn_dt"
+        else [f"model={name}"]
+    )
     if not (out / name / "metrics.json").exists():
+        config = compose("train", [*overrides, *DATA])
+        cache = Cache(cache_folder(None), config["frontend"]["sample_rate"])
+        for piece in load_pieces(config["data"]) if name not in METHODS else ():  # so that no one's time goes on it
+            cache.samples(piece)
         findings.amt("train", *overrides, *DATA, findings.time_limit(seconds), f"run_dir={out / name}")
     return out / name / "model.pt"
 
@@ -66,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.leaderboard", description=__doc__.splitlines()[0])
     parser.add_argument("recordings", help="a labelled folder, with a subfolder for each group")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--seconds", type=int, default=60, help="of training for each network")
+    parser.add_argument("--seconds", type=int, default=45, help="of training for each network")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="run these systems and write nothing")
     options = parser.parse_args()
     kinds = {name: "method" if name in METHODS else "network" for name in [*choices("model"), "cqt_cnn_dt"]}

@@ -1,7 +1,7 @@
 defaults:
   - _self_
   - data: synthetic
-  - decoder: threshold
+  - decoder: onsets
 
 checkpoint: null  # a shipped name, a method, a model.pt, .ckpt or .onnx; or a list of them
 estimates: null  # a folder of anyone's output files; or a list of them

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from amt.data.targets import targets
 from amt.decoding import Decoding
-from amt.decoding.frames import FrameDecoder, RunTracker
+from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder, NoteTracker, ended
 from amt.evaluation.scoring import score_files
 from amt.evaluation.tuning import Tuner
@@ -67,8 +67,8 @@ def test_blocks_of_any_size_give_the_same_notes_and_paired_events(seed, cuts, he
 @pytest.mark.parametrize("settings", [{}, {"median_s": 0.16, "gap_s": 0.1, "prune_s": 0.06}, {"hmm_switch": 0.1}])
 def test_runs_equal_a_threshold_on_interpolated_scores(settings):
     scores, decoder, times = wobbly(0)[:, 0], FrameDecoder(0.4, **settings), frame_times(4.79)
-    tracker = RunTracker(decoder, FRAME_S, PITCHES)
-    for block in np.array_split(scores, 9):
+    tracker = decoder.collector(FRAME_S, PITCHES)
+    for block in np.array_split(scores[:, None], 9):
         tracker.push(block)
     expected = interpolate(decoder.smooth(scores, FRAME_S), FRAME_S, times) >= 0.4
     np.testing.assert_array_equal(piano_roll(tracker.finish(4.79), times, PITCHES), expected)
@@ -125,6 +125,19 @@ def test_tuning_finds_the_threshold_with_the_best_mean_accuracy():
 def test_thresholds_for_each_pitch_undo_a_bias_of_the_register():
     single, own = (Tuner({}, {}, per_pitch).tune(noisy_pieces(bias=0.2))[0] for per_pitch in (False, True))
     assert mean_metric(own, "frame_accuracy", bias=0.2) > mean_metric(single, "frame_accuracy", bias=0.2) + 0.1
+
+
+def test_multi_f0_from_onsets_ignores_a_pitch_that_was_never_struck():
+    def pieces():
+        values = ideal(tune())
+        values[:, 0, 0] = 0.85
+        values[:, 0] = values[:, 0].clip(max=0.8) + 0.1 * (values[:, 0] == np.float32(0.85))
+        yield Scores(values, FRAME_S, PITCHES, 6.4, 440.0), tune()
+
+    grid = {"start_threshold": [0.5, 0.97], "hold_threshold": [0.3, 0.5]}
+    (plain, low), (gated, high) = (Tuner({}, grid, from_onsets=choice).tune(pieces()) for choice in (False, True))
+    assert low["frame_accuracy"] < 0.6 and high["frame_accuracy"] > 0.95
+    assert [Decoding.from_dict(decoding.to_dict()) for decoding in (plain, gated)] == [plain, gated]
 
 
 def test_higher_sensitivity_finds_more():

@@ -40,6 +40,9 @@ class FrameDecoder:
     def context_frames(self, frame_s: float) -> int:
         return 4 + round((self.median_s + self.gap_s + self.prune_s + _HMM_CONTEXT_S * bool(self.hmm_switch)) / frame_s)
 
+    def collector(self, frame_s: float, pitches: range) -> "RunCollector":
+        return RunCollector(self, frame_s, pitches)
+
     def smooth(self, scores: np.ndarray, frame_s: float) -> np.ndarray:
         """`[frames, pitches]` to the same."""
         if reach := round(self.median_s / frame_s / 2):
@@ -64,7 +67,7 @@ def _posterior(scores: np.ndarray, switch: float) -> np.ndarray:
     return (odds / (1 + odds)).astype(np.float32)
 
 
-class RunTracker:
+class RunCollector:
     """Collects the stretches in which a pitch's smoothed score, joined by straight lines, is over the threshold."""
 
     def __init__(self, decoder: FrameDecoder, frame_s: float, pitches: range) -> None:
@@ -75,7 +78,8 @@ class RunTracker:
         self._sounding = np.zeros(len(pitches), dtype=bool)
 
     def push(self, scores: np.ndarray) -> None:
-        for window in self._windows.push(scores):
+        """Take the next `[frames, heads, pitches]`."""
+        for window in self._windows.push(scores[:, 0]):
             self._scan(window)
 
     def finish(self, duration_s: float) -> Notes:

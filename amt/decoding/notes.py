@@ -46,8 +46,12 @@ class NoteDecoder:
 
     def decode(self, scores: np.ndarray, frame_s: float, pitches: range, duration_s: float) -> Notes:
         """All the notes in scores `[frames, heads, pitches]`."""
-        tracker = NoteTracker(self, frame_s, pitches)
-        return ended(tracker.push(scores) + tracker.finish(duration_s)).clip(duration_s)
+        collector = self.collector(frame_s, pitches)
+        collector.push(scores)
+        return collector.finish(duration_s)
+
+    def collector(self, frame_s: float, pitches: range) -> "NoteCollector":
+        return NoteCollector(NoteTracker(self, frame_s, pitches))
 
 
 class Event(NamedTuple):
@@ -144,3 +148,16 @@ class NoteTracker:
         velocity = (127 * scores[frame, 2, column]).clip(1, 127) if scores.shape[1] > 2 else np.zeros(len(frame))
         cues = np.stack([kind, np.concatenate(times), column, onsets[frame, column], velocity], axis=1)
         return cues[np.argsort(frame, kind="stable")]
+
+
+class NoteCollector:
+    """Keeps a tracker's notes until the end."""
+
+    def __init__(self, tracker: NoteTracker) -> None:
+        self._tracker, self._parts = tracker, [Notes()]
+
+    def push(self, scores: np.ndarray) -> None:
+        self._parts.append(ended(self._tracker.push(scores)))
+
+    def finish(self, duration_s: float) -> Notes:
+        return Notes.join([*self._parts, ended(self._tracker.finish(duration_s))]).clip(duration_s)

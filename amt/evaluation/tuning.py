@@ -17,7 +17,9 @@ from amt import registry
 from amt.decoding import Decoding
 from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder
+from amt.grid import frame_times, piano_roll
 from amt.inference.transcriber import Scores
+from amt.metrics import ratio
 from amt.metrics.curves import THRESHOLDS, Curve
 from amt.metrics.notes import note_metrics
 from amt.notes import Notes
@@ -68,18 +70,29 @@ class FrameTuner:
         )
 
 
-def note_score(decoder: NoteDecoder, scores: Scores, reference: Notes) -> float:
+def _note_score(reference: Notes, estimate: Notes) -> float:
     """The mean of note F1 without and with offsets; the first alone would leave the ends of notes untuned."""
-    metrics = note_metrics(reference, decoder.decode(scores.values, scores.frame_s, scores.pitches, scores.duration_s))
+    metrics = note_metrics(reference, estimate)
     return (metrics["note_f1"] + metrics["note_offset_f1"]) / 2
+
+
+def _frame_accuracy(reference: Notes, estimate: Notes) -> float:
+    times_s = frame_times(max(reference.end_s, estimate.end_s))
+    truth, found = piano_roll(reference, times_s), piano_roll(estimate, times_s)
+    return ratio(int(np.count_nonzero(truth & found)), int(np.count_nonzero(truth | found)))
 
 
 class Tuner:
     """Built from a `decoder` config, whose lists are the values to try."""
 
     def __init__(
-        self, frames: Mapping[str, Sequence[float]], notes: Mapping[str, Sequence[float]], per_pitch: bool = False
+        self,
+        frames: Mapping[str, Sequence[float]],
+        notes: Mapping[str, Sequence[float]],
+        per_pitch: bool = False,
+        from_onsets: bool = False,
     ) -> None:
+        self._from_onsets = from_onsets
         frames, notes = (
             {key: np.atleast_1d(values).tolist() for key, values in grid.items()} for grid in (frames, notes)
         )
@@ -103,33 +116,44 @@ class Tuner:
                     with np.load(path) as arrays:
                         yield replace(scores, values=arrays["values"]), Notes(arrays["reference"])
 
+            frames: FrameDecoder | NoteDecoder
             frames, accuracy = self._frames.best()
-            notes, score = self._climb(
-                reread, float(np.median(frames.threshold)), onsets=stored[0][1].values.shape[1] > 1
-            )
+            threshold, onsets = float(np.median(frames.threshold)), stored[0][1].values.shape[1] > 1
+            start = NoteDecoder(start_threshold=0.9 if onsets else threshold, hold_threshold=threshold)
+            grid = {
+                key: row for key, row in self._note_grid.items() if onsets or not key.startswith(("onset", "restrike"))
+            }
+            notes, score = _climb(start, grid, reread, _note_score)
+            if self._from_onsets:
+                struck = _climb(notes, grid, reread, _frame_accuracy)
+                if struck[1] > accuracy:
+                    frames, accuracy = struck
         return Decoding(frames, notes), {
             "frame_accuracy": accuracy,
             "note_score": score,
             "score": (accuracy + score) / 2,
         }
 
-    def _climb(
-        self, pieces: Callable[[], Iterator[tuple[Scores, Notes]]], threshold: float, onsets: bool
-    ) -> tuple[NoteDecoder, float]:
-        """Improve one setting at a time, until none helps."""
-        grid = {
-            key: values
-            for key, values in self._note_grid.items()
-            if onsets or not key.startswith(("onset", "restrike"))
-        }
-        best = NoteDecoder(start_threshold=0.9 if onsets else threshold, hold_threshold=threshold)
-        best = replace(best, **{key: values[0] for key, values in grid.items() if len(values) == 1})
-        rated: dict[NoteDecoder, float] = {}
-        for _ in range(_ROUNDS):
-            for key, values in {**grid, "": []}.items():
-                options = [best, *(replace(best, **{key: float(value)}) for value in values)]
-                if new := [option for option in options if option not in rated]:
-                    means = np.mean([[note_score(option, *piece) for option in new] for piece in pieces()], axis=0)
-                    rated.update(zip(new, means.tolist(), strict=True))
-                best = max(options, key=rated.__getitem__)
-        return best, rated[best]
+
+def _climb(
+    best: NoteDecoder,
+    grid: Mapping[str, Sequence[float]],
+    pieces: Callable[[], Iterator[tuple[Scores, Notes]]],
+    rate: Callable[[Notes, Notes], float],
+) -> tuple[NoteDecoder, float]:
+    """Improve one setting at a time, until none helps. A setting with one value is fixed at it."""
+    best = replace(best, **{key: values[0] for key, values in grid.items() if len(values) == 1})
+    rated: dict[NoteDecoder, float] = {}
+    for key, values in [*grid.items()] * _ROUNDS or [("", [])]:
+        options = [best, *(replace(best, **{key: float(value)}) for value in values)]
+        if new := [option for option in options if option not in rated]:
+            table = [
+                [
+                    rate(reference, option.decode(scores.values, scores.frame_s, scores.pitches, scores.duration_s))
+                    for option in new
+                ]
+                for scores, reference in pieces()
+            ]
+            rated.update(zip(new, np.mean(table, axis=0).tolist(), strict=True))
+        best = max(options, key=rated.__getitem__)
+    return best, rated[best]

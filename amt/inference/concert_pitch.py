@@ -39,7 +39,7 @@ def find_tuning(blocks: Iterator[np.ndarray], sample_rate: int) -> tuple[float, 
         abs(cents) > _IN_TUNE_CENTS
         and abs(votes.sum()) > max(_LEAST_AGREEMENT, len(votes) ** -0.5) * np.abs(votes).sum()
     )
-    return round(CONCERT_A_HZ * 2 ** (trusted * cents / 1200), 1), chain(_drain(heard), blocks)
+    return round(CONCERT_A_HZ * 2 ** (bool(trusted) * cents / 1200), 1), chain(_drain(heard), blocks)
 
 
 def _drain(blocks: list[np.ndarray]) -> Iterator[np.ndarray]:

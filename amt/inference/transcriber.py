@@ -9,15 +9,12 @@ import numpy as np
 from amt.audio import Audio, read_blocks
 from amt.audio.samples import resample_blocks
 from amt.decoding import Decoding
-from amt.decoding.frames import RunTracker
-from amt.decoding.notes import NoteTracker, ended
 from amt.inference.chunks import Chunks
 from amt.inference.concert_pitch import find_tuning
 from amt.inference.options import Options
 from amt.inference.result import Result
 from amt.inference.scorer import Scorer
 from amt.inference.stream import Stream
-from amt.notes import Notes
 
 
 @dataclass(frozen=True)
@@ -92,11 +89,8 @@ def _decode(
     tuning_hz: float,
 ) -> Result:
     """`length` is asked once the blocks have run out."""
-    runs, tracker = RunTracker(decoding.frames, frame_s, pitches), NoteTracker(decoding.notes, frame_s, pitches)
-    parts = []
+    notes, frames = (decoder.collector(frame_s, pitches) for decoder in (decoding.notes, decoding.frames))
     for scores in blocks:
-        runs.push(scores[:, 0])
-        parts.append(ended(tracker.push(scores)))
-    duration_s = length()
-    notes = Notes.join([*parts, ended(tracker.finish(duration_s))]).clip(duration_s)
-    return Result(notes, runs.finish(duration_s), duration_s, tuning_hz)
+        notes.push(scores)
+        frames.push(scores)
+    return Result(notes.finish(length()), frames.finish(length()), length(), tuning_hz)

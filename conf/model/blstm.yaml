@@ -2,6 +2,7 @@
 defaults:
   - override /frontend: semitones
   - override /loss: weighted
+  - override /decoder: onsets
 
 model:
   name: blstm

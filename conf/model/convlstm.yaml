@@ -2,6 +2,7 @@
 defaults:
   - override /frontend: cqt_36
   - override /loss: weighted
+  - override /decoder: onsets
 
 model:
   name: convlstm

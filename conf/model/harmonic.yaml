@@ -2,6 +2,7 @@
 defaults:
   - override /frontend: dual_cqt
   - override /loss: weighted
+  - override /decoder: onsets
   - override /optimizer: muon
 
 model:

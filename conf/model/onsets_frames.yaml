@@ -2,6 +2,7 @@
 defaults:
   - override /frontend: mel
   - override /loss: weighted
+  - override /decoder: onsets
 
 model:
   name: onsets_frames
