@@ -127,7 +127,7 @@ class Harmonic(Network):
         channels: int = 40,
         frame_s: float = 0.032,
         level_s: float = 2.0,
-        phase: bool = True,
+        phase: bool = False,
     ) -> None:
         super().__init__()
         self.stride = max(round(frame_s / frontend.frame_s), 1)

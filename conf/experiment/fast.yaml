@@ -4,6 +4,7 @@ defaults:
   - override /model: harmonic
   - override /data: rendered
 
+model: {phase: true}
 data:
   clips: {train: 3500, valid: 32}
   default_limit: {max_steps: 8000}
