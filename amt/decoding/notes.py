@@ -42,7 +42,7 @@ class NoteDecoder:
 
     def future_frames(self, frame_s: float) -> int:
         """How many more frames it takes to decide on one."""
-        return max(round(_CONFIRM_S / frame_s), round(self.gap_s / frame_s), 1)
+        return max(round(_CONFIRM_S / frame_s) - 1, round(self.gap_s / frame_s), 1)
 
     def decode(self, scores: np.ndarray, frame_s: float, pitches: range, duration_s: float) -> Notes:
         """All the notes in scores `[frames, heads, pitches]`."""
@@ -125,7 +125,8 @@ class NoteTracker:
         frames = np.ascontiguousarray(scores[:, 0])
         onsets = np.ascontiguousarray(scores[:, 1]) if scores.shape[1] > 1 else np.zeros_like(frames)
         before, after = delayed(onsets, 1), delayed(onsets, -1)
-        peaks = (onsets >= decoder.onset_threshold) & (onsets > before) & (onsets >= after)
+        struck = onsets >= decoder.onset_threshold
+        peaks = struck & (onsets > before) & (onsets >= after)
 
         # A peak holds its note for a frame more, since the frame score may lag behind it.
         level = fill_gaps(frames, round(decoder.gap_s / self.frame_s))
@@ -135,7 +136,7 @@ class NoteTracker:
         high = over(np.logical_and, frames >= start_threshold, 0, confirm - 1)
 
         fall, peak = where(delayed(held, 1) & ~held, keep), where(peaks, keep)
-        rise = where(high & ~delayed(high, 1) & ~over(np.logical_or, peaks, 0, confirm - 1), keep)
+        rise = where(high & ~delayed(high, 1) & ~over(np.logical_or, struck, 0, confirm - 1), keep)
         # The apex of a triangle through the three scores, which is the shape of the training target.
         apex = (after[peak] - before[peak]) / (2 * (onsets[peak] - np.minimum(before[peak], after[peak])))
         times = [

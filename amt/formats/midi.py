@@ -117,15 +117,14 @@ def format_midi(notes: Notes, tempo_bpm: float = 120.0, instrument: int = 1) -> 
         [np.diff(ticks[order], prepend=0), np.tile(np.rint(notes.pitch), 2)[order], velocities[order]], axis=1
     )
 
-    track = mido.MidiTrack(
-        [mido.MetaMessage("set_tempo", tempo=tempo), mido.Message("program_change", program=instrument - 1)]
-    )
-    for delta, key, strength in events.astype(int).tolist():
-        track.append(
-            mido.Message(
-                "note_on" if strength else "note_off", note=key, velocity=strength, time=delta, skip_checks=True
-            )
-        )
+    def track() -> Iterator[Any]:
+        """Made as it is written: a long recording's messages would outweigh the model."""
+        yield mido.MetaMessage("set_tempo", tempo=tempo)
+        yield mido.Message("program_change", program=instrument - 1)
+        for row in events.astype(int):
+            delta, key, strength = row.tolist()
+            yield mido.Message("note_on" if strength else "note_off", note=key, velocity=strength, time=delta)
+
     buffer = io.BytesIO()
-    mido.MidiFile(type=0, ticks_per_beat=_TICKS_PER_BEAT, tracks=[track]).save(file=buffer)
+    mido.MidiFile(type=0, ticks_per_beat=_TICKS_PER_BEAT, tracks=[track()]).save(file=buffer)
     return buffer.getvalue()

@@ -11,6 +11,6 @@ model:
            [lstm, 32, 128], [pitch, 8], [time, 1, 1]]
 seed: 1
 data:
-  default_limit: {max_steps: 3200}
+  default_limit: {max_steps: 2500}
 batch: {excerpts: 4, frames: 128}
 optimizer: {lr: 5.0e-3, warmup: 0.02, cooldown: 0.8}
