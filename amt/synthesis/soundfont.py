@@ -74,6 +74,10 @@ def play(
 ) -> np.ndarray:
     """`shifts` play each gesture on a key that many semitones away and bend it back, which changes its timbre."""
     synth, font_id = _load(font)
+    # A reset alone lets the last part's notes ring out into this one.
+    for channel in range(_CHANNELS):
+        synth.all_sounds_off(channel)
+    synth.get_samples(2 * _STEP)
     synth.system_reset()
     for channel in range(_CHANNELS):
         if synth.program_select(channel, font_id, _DRUM_BANK * drums, program - 1) < 0:

@@ -25,6 +25,7 @@ from amt.training import hardware
 from amt.training.fitting import Fitting
 from amt.training.run_folder import RunFolder
 from amt.training.validation import Validation
+from amt.training.velocity import fit_velocities
 
 _TEMPLATE_BATCHES = 40
 
@@ -64,7 +65,7 @@ def train(config: dict[str, Any]) -> None:
         device = fitting.device
         fitting.fit(model, batches, Validation(in_split(pieces, "valid"), batches.cache, config["validation_s"]))
     if fitting is None or fitting.leads:
-        _finish(run, tuner, pieces, device, start)
+        _finish(run, tuner, pieces, batches, device, start)
 
 
 def _inherit(model: Model, start: ModelFile) -> None:
@@ -95,12 +96,17 @@ def _fit_templates(model: Model, batches: Batches, device: torch.device) -> None
     model.network.fit(map(example, range(_TEMPLATE_BATCHES)))
 
 
-def _finish(run: RunFolder, tuner: Tuner, pieces: list[Piece], device: torch.device, start: ModelFile | None) -> None:
+def _finish(
+    run: RunFolder, tuner: Tuner, pieces: list[Piece], batches: Batches, device: torch.device, start: ModelFile | None
+) -> None:
     """Tune the best weights on the validation split, save them, and score them on the test split."""
     best, test = ModelFile.read(run.checkpoint), in_split(pieces, "test")
+    checkpoint, model = read_tensors(run.checkpoint), best.build().to(device)
+    fit_velocities(model, batches, checkpoint["global_step"], device)
+    best = replace(best, weights=model.cpu().state_dict())
     transcriber = transcriber_for(best, device)
     transcriber.decoding, valid = tuner.tune(model_scores(transcriber, in_split(pieces, "valid"), "Tuning"))
-    tuned, checkpoint = replace(best, decoding=transcriber.decoding), read_tensors(run.checkpoint)
+    tuned = replace(best, decoding=transcriber.decoding)
     tuned.write(run.model)
     write_tensors(run.checkpoint, checkpoint | {"amt": tuned.to_dict()})
 
