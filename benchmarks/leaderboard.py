@@ -110,12 +110,15 @@ def main() -> None:
 def _publish(rows: list[dict]) -> None:
     header = ["System", "Kind", "Frame accuracy", *rows[0]["groups"], "Note F1", "x real time", "Parameters"]
     lines = [header, ["---"] * len(header)]
-    figure = Figure((9, 5.5), layout="constrained")
+    figure = Figure((10, 7.5), layout="constrained")
     axes = figure.subplots()
     for row in rows:
         scores = (f"{value:.3f}" for value in (row["frame_accuracy"], *row["groups"].values(), row["note_f1"]))
         lines.append([f"`{row['name']}`", row["kind"], *scores, f"{row['speed']:.3g}", f"{row['parameters']:,}"])
-        axes.annotate(row["name"], (row["speed"], row["frame_accuracy"]), (4, 2), textcoords="offset points", size=7.5)
+        near = [other for other in rows if abs(other["frame_accuracy"] - row["frame_accuracy"]) < 0.009]
+        crowded = any(1 < other["speed"] / row["speed"] < 1.8 for other in near)  # then the label goes on the left
+        place = {"xytext": (-5 if crowded else 5, 0), "ha": "right" if crowded else "left", "va": "center"}
+        axes.annotate(row["name"], (row["speed"], row["frame_accuracy"]), textcoords="offset points", size=7, **place)
     for kind, colour in _COLOURS.items():
         own = [row for row in rows if row["kind"] == kind]
         axes.scatter([row["speed"] for row in own], [row["frame_accuracy"] for row in own], color=colour, label=kind)
