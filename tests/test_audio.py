@@ -7,7 +7,7 @@ import soundfile
 import torch
 
 from amt import AmtError
-from amt.audio import read_audio
+from amt.audio import read_audio, read_blocks
 from amt.folders import find_audio
 
 TONE = (0.5 * np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)).astype(np.float32)
@@ -107,6 +107,16 @@ def test_audio_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("amt.audio.files.MAX_HOURS", 0.5 / 3600)
     with pytest.raises(AmtError, match="longer than the limit"):
         read_audio((TONE, 16000), 16000)
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_decoded(tmp_path):
+    soundfile.write(tmp_path / "a.wav", TONE, 2000, "PCM_U8")
+    with open(tmp_path / "a.wav", "r+b") as file:
+        file.seek(40)
+        file.write((25 * 3600 * 2000).to_bytes(4, "little"))
+        file.truncate(44 + 25 * 3600 * 2000)
+    with pytest.raises(AmtError, match=r"a\.wav: is longer than the limit of 24 hours"):
+        next(read_blocks(tmp_path / "a.wav", 16000))
 
 
 def test_a_playlist_cannot_open_other_files(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from amt.audio.files import MAX_HOURS, Audio, check_length, file_blocks, name_of
-from amt.audio.samples import Converter, as_channels
+from amt.audio.samples import MIN_RATE_HZ, Converter, as_channels
 from amt.errors import AmtError
 
 __all__ = ["MAX_HOURS", "Audio", "name_of", "read_audio", "read_blocks", "read_live"]
@@ -59,6 +59,7 @@ def read_live(pipe: io.BufferedReader, sample_rate: float, raw: bool = False) ->
 
 def _array_blocks(samples: Any, rate: float) -> Iterator[tuple[np.ndarray, float]]:
     channels = as_channels(samples)
+    check_length(channels.shape[1] / max(rate, MIN_RATE_HZ), "the array")
     size = max(round(_BLOCK_S * rate), 1)
     for start in range(0, channels.shape[1], size):
         yield channels[:, start : start + size], rate

@@ -69,6 +69,8 @@ def _open(audio: Any, format: str | None = None, options: dict[str, str] | None 
 
 def file_blocks(audio: Any, block_s: float, *opening: Any) -> Iterator[tuple[np.ndarray, float]]:
     with _open(audio, *opening) as container:
+        if isinstance(audio, str | os.PathLike) and os.path.isfile(audio):  # a pipe's header may hold a placeholder
+            check_length((container.duration or 0) / av.time_base, name_of(audio))
         pending: list[np.ndarray] = []
         samples, shape = 0, (0, 0)
         for data, rate in _decode(container, name_of(audio)):
@@ -89,8 +91,6 @@ def _decode(container: Any, name: str) -> Iterator[tuple[np.ndarray, int]]:
     stream = container.streams.best("audio")
     if stream is None:
         raise AmtError(f"{name}: has no audio track")
-    if container.format.name == "flac" and stream.duration:  # other headers may hold a placeholder or a guess
-        check_length(stream.duration * stream.time_base, name)
     due_s = None if container.start_time is None else container.start_time / av.time_base
     good = bad = 0
     for packet in container.demux(stream):
