@@ -86,6 +86,10 @@ class Batches(torch.utils.data.Dataset[Batch]):
         planes = self._targets(tables, np.array(starts_s), speeds, semitones)
         return Batch(torch.from_numpy(audio), torch.from_numpy(speeds), torch.from_numpy(planes))
 
+    def example(self, step: int, device: torch.device) -> tuple[Tensor, Tensor]:
+        """One step's augmented batch on a device, for fitting outside the training loop."""
+        return self.augmented(Batch(*(part.to(device) for part in self[step])))
+
     def augmented(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The samples and targets to train on, made on the batch's device."""
         with full_precision(batch.samples.device):

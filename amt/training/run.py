@@ -9,7 +9,7 @@ import torch
 from amt import registry
 from amt.atomic import write_text
 from amt.data.augmentation import Augmentation
-from amt.data.batches import Batch, Batches
+from amt.data.batches import Batches
 from amt.data.cache import Cache, cache_folder
 from amt.data.pieces import SPLITS, Piece, in_split
 from amt.data.sources import Source, training_sources
@@ -89,7 +89,7 @@ def _batches(config: dict[str, Any], model: Model, sources: list[Source]) -> Bat
 @torch.no_grad()
 def _fit_templates(model: Model, batches: Batches, device: torch.device) -> None:
     def example(step: int) -> tuple[torch.Tensor, torch.Tensor]:
-        samples, targets = batches.augmented(Batch(*(part.to(device) for part in batches[step])))
+        samples, targets = batches.example(step, device)
         return model.spectrum(samples, model.margin_frames).flatten(0, 1), targets[:, :, 0].flatten(0, 1)
 
     assert isinstance(model.network, Method)

@@ -6,7 +6,7 @@ louder one note is than its neighbours can be heard, and least squares finds it 
 
 import torch
 
-from amt.data.batches import Batch, Batches
+from amt.data.batches import Batches
 from amt.models.base import Model
 from amt.models.harmonic import Harmonic
 
@@ -26,7 +26,7 @@ def fit_velocities(model: Model, batches: Batches, steps: int, device: torch.dev
     torch.manual_seed(batches.seed)
     with network.output.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0])):
         for step in range(min(steps, _MOST_BATCHES)):
-            samples, targets = batches.augmented(Batch(*(part.to(device) for part in batches[step])))
+            samples, targets = batches.example(step, device)
             model(samples, batches.margin_frames)
             for features, planes in zip(seen.pop(), targets, strict=True):
                 struck = (planes[:, 1] > 0.66) & (planes[:, 2] > 0)
