@@ -16,7 +16,7 @@ _PACKAGE = Path(__file__).parent.parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 # Hydra's grammar takes commas, equals signs, brackets and accents for syntax, and 007 for a number.
-_PATH_KEY = re.compile(r"\+*(run_dir|checkpoint|estimates|init_from|.*\.root|.*\.cache_dir)")
+_PATH_KEY = re.compile(r"\+*(run_dir|checkpoint|estimates|init_from|.*\.root|.*\.samples|.*\.cache_dir)")
 _LEAST = dict.fromkeys(("batch.excerpts", "batch.frames", "data.epoch_steps", "trainer.log_every_n_steps"), 1)
 _LEAST |= {"patience": 1, "sweep.parallel": 1, "sweep.trials": 1, "seed": 0, "data.seed": 0, "workers": 0}
 

@@ -14,9 +14,10 @@ from amt.synthesis.clips import Studio
 def clip_pieces(studio: Studio, seed: int, split: str, count: int) -> list[Piece]:
     digest = hashlib.sha256(b"".join(score.table.tobytes() for score in studio.scores)).hexdigest()
     fonts = [(font.name, font.stat().st_size) for font in studio.fonts]
-    settings = (
-        f"{VERSION} {dict(studio.styles)} {studio.duration_s} {studio.expression} {fonts} {studio.synthesiser} {digest}"
-    )
+    files = [(path.name, path.stat().st_size) for bank in studio.banks for row in bank.layers.values() for path in row]
+    banks = hashlib.sha256(repr(([bank.name for bank in studio.banks], files)).encode()).hexdigest()
+    manner = f"{dict(studio.styles)} {studio.duration_s} {studio.expression} {studio.synthesiser} {studio.room}"
+    settings = f"{VERSION} {manner} {fonts} {banks} {digest}"
     pieces = []
     for number in range(count):
         clip, name = (seed, SPLITS.index(split), number), f"{split}-{number:04}"

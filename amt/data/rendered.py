@@ -13,6 +13,7 @@ from amt.folders import find_files
 from amt.formats import read_notes
 from amt.notes import Notes
 from amt.synthesis.clips import Studio
+from amt.synthesis.sampler import find_banks
 from amt.synthesis.soundfont import find_font
 
 
@@ -23,24 +24,31 @@ def rendered(
     fonts: Sequence[str],
     held_out_fonts: Sequence[str],
     root: str | None = None,
+    samples: str | None = None,
     seed: int = 0,
 ) -> list[Piece]:
-    """Scores from `root` and generated music, through sound fonts and the synthesiser.
+    """Scores from `root` and generated music, through sound fonts, the recorded notes in `samples` and the synthesiser.
 
     Validation and test clips use only `held_out_fonts` and scores that training never sees.
     """
-    heard, unheard = [find_font(name) for name in fonts], [find_font(name) for name in held_out_fonts]
+    folders = [Path(samples).expanduser()] if samples else []
+    banks = [bank for folder in folders for bank in find_banks(folder)]
+    heard, unheard = ([find_font(name, *folders) for name in names] for names in (fonts, held_out_fonts))
     if shared := set(heard) & set(unheard):
         raise AmtError(f"{shared.pop()}: is in both data.fonts and data.held_out_fonts")
     scores = read_scores(existing_root(root, "rendered")) if root else {}
     unseen = held_out(scores, 0.06)
-    training = Studio(
-        styles, clip_s, fonts=heard, scores=[notes for name, notes in scores.items() if name not in unseen]
-    )
+    seen = [notes for name, notes in scores.items() if name not in unseen]
+    training = Studio(styles, clip_s, fonts=heard, scores=seen, banks=banks)
     # Noise has no notes to find, so every score on it is zero.
     with_notes = {style: weight for style, weight in styles.items() if style != "noise"}
     testing = Studio(
-        with_notes, clip_s, fonts=unheard, scores=[scores[name] for name in sorted(unseen)], synthesiser=False
+        with_notes,
+        clip_s,
+        fonts=unheard,
+        scores=[scores[name] for name in sorted(unseen)],
+        synthesiser=False,
+        room=True,
     )
     pieces = (
         [endless_piece(training, seed)]

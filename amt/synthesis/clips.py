@@ -8,7 +8,7 @@ import numpy as np
 
 from amt.errors import AmtError
 from amt.notes import Notes
-from amt.synthesis import SAMPLE_RATE, noises, soundfont
+from amt.synthesis import SAMPLE_RATE, noises, sampler, soundfont
 from amt.synthesis.gestures import Gesture, gestures
 from amt.synthesis.harmony import log_uniform, pick
 from amt.synthesis.instruments import Part
@@ -17,6 +17,7 @@ from amt.synthesis.synthesiser import synthesise
 
 # How often the built-in synthesiser stands in for a sound font. Fonts have no solo singers.
 _SYNTHESISED = {"voice": 0.75, "guitar": 0.35, "piano": 0.2}
+_RECORDED = 0.35  # the share of parts that go to recorded notes, where an instrument has them
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Studio:
     expression: float = 1.0
     fonts: Sequence[Path] = ()
     scores: Sequence[Notes] = ()
+    banks: Sequence[sampler.Bank] = ()
     synthesiser: bool = True
+    room: bool = False
 
     def __post_init__(self) -> None:
         if set(self.styles) - set(STYLES) or sum(self.styles.values()) <= 0:
@@ -50,6 +53,10 @@ class Studio:
             mix += self._play(rng, part, samples) * 10 ** ((part.gain_db + rng.normal(0, 3.2)) / 20)
         if not parts or rng.random() < 0.3 * self.expression:
             mix += noises.room_noise(rng, samples) * log_uniform(rng, 0.003, 0.08)
+        if rng.random() < 0.1 * self.expression:  # an overdriven microphone
+            mix = np.tanh(rng.uniform(0.7, 2.5) * mix / max(np.abs(mix).max(), 1e-9) + 0.1) - np.float32(np.tanh(0.1))
+        if self.room:
+            mix = noises.in_a_room(rng, mix)
         return 0.7 * mix / max(np.abs(mix).max(), 1e-9), SAMPLE_RATE
 
     def _parts(self, seed: Sequence[int]) -> list[Part]:
@@ -63,7 +70,10 @@ class Studio:
         """The part at unit power while it sounds."""
         family, played = part.instrument.family, gestures(rng, part, self.expression)
         track = np.zeros(0)
-        if self.fonts and not (self.synthesiser and rng.random() < _SYNTHESISED.get(family, 0.25)):
+        banks = [bank for bank in self.banks if bank.can_play(part.instrument, played)]
+        if banks and rng.random() < _RECORDED:
+            track = self._coloured(rng, sampler.play(rng, pick(rng, banks), part.instrument, played, samples))
+        elif self.fonts and not (self.synthesiser and rng.random() < _SYNTHESISED.get(family, 0.25)):
             track = self._sample(rng, part, played, samples)
         if np.abs(track).max(initial=0) < 1e-4:  # also where a font has no sample for these keys
             track = synthesise(rng, part.instrument, played, samples)
@@ -83,7 +93,9 @@ class Studio:
             replace(one, note=one.note._replace(pitch=one.note.pitch + detuning[round(one.note.pitch)]))
             for one in played
         ]
-        track = soundfont.play(font, program, played, samples, shifts=shifts)
+        return self._coloured(rng, soundfont.play(font, program, played, samples, shifts=shifts))
+
+    def _coloured(self, rng: np.random.Generator, track: np.ndarray) -> np.ndarray:
         return noises.filtered(track, noises.resonances(rng, rng.uniform(0, 5.5) * self.expression))
 
 

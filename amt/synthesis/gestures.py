@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from amt.notes import Note
+from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.harmony import log_uniform, pick
 from amt.synthesis.instruments import Part
 
@@ -14,8 +15,8 @@ _RELEASE_S = 0.035
 
 # Family: the most vibrato and drift in semitones, the longest glide in seconds, the share of slurs.
 _MANNERS = {
-    "voice": (0.9, 0.22, 0.16, 0.6),
-    "bowed": (0.35, 0.08, 0.07, 0.4),
+    "voice": (1.4, 0.25, 0.2, 0.65),
+    "bowed": (0.45, 0.1, 0.08, 0.4),
     "flute": (0.18, 0.06, 0.025, 0.45),
     "reed": (0.18, 0.06, 0.025, 0.45),
     "clarinet": (0.05, 0.05, 0.025, 0.5),
@@ -31,6 +32,13 @@ class Gesture:
     note: Note
     bend: np.ndarray | None = None
     gain: np.ndarray | None = None
+    syllables: tuple[int, ...] = ()
+    """The points at which a singer, without a break, starts another syllable."""
+
+
+def at_samples(curve: np.ndarray, count: int) -> np.ndarray:
+    """A curve at the sample rate, held at its last value."""
+    return np.interp(np.arange(count), np.arange(len(curve)) * (SAMPLE_RATE / CONTROL_RATE), curve)
 
 
 def wander(rng: np.random.Generator, length: int, period: float) -> np.ndarray:
@@ -51,7 +59,7 @@ def gestures(rng: np.random.Generator, part: Part, expression: float) -> list[Ge
     vibrato, drift, slurs = vibrato * rng.random() ** 1.5, drift * rng.uniform(0.3, 1), slurs * rng.uniform(0, 1.6)
     chains: list[list[Note]] = []
     for note in part.notes:
-        joins = (chain for chain in chains[-3:] if _can_slur(chain, note, part.instrument.struck))
+        joins = (chain for chain in chains[-3:] if _can_slur(chain, note, family))
         if rng.random() < slurs and (chain := next(joins, None)):
             chain.append(note)
         else:
@@ -66,10 +74,11 @@ def _released(note: Note, family: str) -> Note:
     return note._replace(offset_s=note.offset_s - early_s)
 
 
-def _can_slur(chain: list[Note], note: Note, struck: bool) -> bool:
-    near = note.pitch != chain[-1].pitch and abs(note.pitch - chain[0].pitch) <= (3 if struck else 7)
+def _can_slur(chain: list[Note], note: Note, family: str) -> bool:
+    struck, repeated = family == "guitar", note.pitch == chain[-1].pitch
+    near = (family == "voice" or not repeated) and abs(note.pitch - chain[0].pitch) <= (3 if struck else 7)
     fresh = note.onset_s - chain[0].onset_s < (0.5 if struck else 4)
-    return near and fresh and abs(note.onset_s - chain[-1].offset_s) < 0.025
+    return near and fresh and abs(note.onset_s - chain[-1].offset_s) < (0.06 if repeated else 0.025)
 
 
 def _shape(
@@ -86,15 +95,25 @@ def _shape(
     count, age_s = len(time_s), time_s - first.onset_s
     bend = drift * (0.7 * rng.normal() + 0.7 * wander(rng, count, 60) + 0.3 * wander(rng, count, 7))
     if rng.random() < 0.5:  # arriving from below, as a rule
-        bend += 6 * drift * rng.normal(-0.7, 0.8) * np.exp(-age_s / log_uniform(rng, 0.015, 0.06))
+        slowest_s = np.clip(0.2 * (chain[0].offset_s - first.onset_s), 0.02, 0.1 if family == "voice" else 0.06)
+        bend += 6 * drift * rng.normal(-0.7, 0.8) * np.exp(-age_s / log_uniform(rng, 0.015, slowest_s))
     if family == "voice" and rng.random() < 0.3:
         bend -= rng.uniform(0, 8 * drift) * np.exp((time_s - first.offset_s) / 0.04)
     gain_db = rng.uniform(0.5, 3) * wander(rng, count, 130) + rng.normal(-1, 2.5) * age_s / max(age_s[-1], 0.6)
+    syllables = []
     for before, note in pairwise(chain):
         since_s = time_s - note.onset_s
         step = 0.5 + 0.5 * np.tanh(4 * since_s / (0.004 + glide_s * rng.uniform(0.2, 1)))
         bend += (note.pitch - before.pitch + drift * rng.normal(0, 0.4)) * step
-        gain_db -= pick(rng, (0, 2, 5, 10)) * np.exp(-((since_s / 0.025) ** 2))
+        if family == "voice":  # a singer overshoots a leap
+            bend += rng.uniform(0, 0.2) * np.clip(note.pitch - before.pitch, -4, 4) * _bump(since_s - 0.09, 0.045)
+        if family == "voice" and (note.pitch == before.pitch or rng.random() < 0.6):  # a voiced consonant
+            closed = _bump(since_s + rng.uniform(0.01, 0.04), rng.uniform(0.02, 0.05))
+            gain_db -= rng.uniform(3, 18) * closed
+            bend -= rng.exponential(2.5 * drift) * closed
+            syllables.append(round((note.onset_s - first.onset_s) * CONTROL_RATE))
+        else:
+            gain_db -= pick(rng, (0, 2, 5, 10)) * _bump(since_s, 0.025)
         age_s = np.where(since_s >= 0, since_s, age_s)
     cycle = np.sin(
         2 * np.pi * np.cumsum(rate_hz * (1 + 0.07 * wander(rng, count, 80))) / CONTROL_RATE + rng.uniform(0, 7)
@@ -106,4 +125,8 @@ def _shape(
     # Players ease into and out of notes; a sample alone starts and stops at full strength.
     gain_db -= pick(rng, (0, 0, 6, 12)) * np.exp(-(time_s - first.onset_s) / log_uniform(rng, 0.02, 0.12))
     gain_db -= pick(rng, (0, 4, 8, 14)) * np.exp((time_s - first.offset_s) / log_uniform(rng, 0.02, 0.12))
-    return Gesture(first, bend + vibrato * cycle, 10 ** (gain_db / 20))
+    return Gesture(first, bend + vibrato * cycle, 10 ** (gain_db / 20), tuple(syllables))
+
+
+def _bump(time_s: np.ndarray, width_s: float) -> np.ndarray:
+    return np.exp(-((time_s / width_s) ** 2))

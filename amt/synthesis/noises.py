@@ -1,6 +1,7 @@
 """Sound that is not a note: what instruments and rooms add, and the resonances that colour it all."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft, ndimage, signal
@@ -39,7 +40,7 @@ def burst(rng: np.random.Generator, decay_s: float, centre_hz: float) -> np.ndar
 
 
 def playing_noise(rng: np.random.Generator, family: str, gestures: list[Gesture], samples: int) -> np.ndarray:
-    """Hammers, picks, frets and consonants, at a level that suits a part of unit power."""
+    """Hammers, picks, bows, keys and consonants, at a level that suits a part of unit power."""
     events: list[tuple[float, float, np.ndarray]] = []
     notes = [gesture.note for gesture in gestures]
     if family == "voice":
@@ -49,6 +50,14 @@ def playing_noise(rng: np.random.Generator, family: str, gestures: list[Gesture]
                 events.append(
                     (note.onset_s - len(hiss) / SAMPLE_RATE, log_uniform(rng, 0.03, 0.5), hiss * np.hanning(len(hiss)))
                 )
+        for before, note in pairwise(notes):
+            if note.onset_s - before.offset_s > 0.3 and rng.random() < 0.6:  # a breath
+                air = _band(rng, round(0.25 * SAMPLE_RATE), log_uniform(rng, 900, 2500), 3)
+                events.append((note.onset_s - 0.3, log_uniform(rng, 0.02, 0.2), air * np.hanning(len(air))))
+    elif family in ("bowed", "reed", "clarinet", "flute"):  # the bite of a bow, or keys and a tongue
+        clicks = [burst(rng, log_uniform(rng, 0.005, 0.04), log_uniform(rng, 200, 4000)) for _ in range(3)]
+        loudest = log_uniform(rng, 0.02, 0.3)
+        events += [(note.onset_s, loudest * rng.random() ** 2, pick(rng, clicks)) for note in notes]
     elif family in ("piano", "guitar", "plucked", "mallet"):
         # Every attack also rings the body, whose modes have pitches but are not notes.
         time_s = np.arange(SAMPLE_RATE // 3) / SAMPLE_RATE
@@ -88,18 +97,32 @@ def sympathy(rng: np.random.Generator, family: str, track: np.ndarray) -> np.nda
     )
     hz = (midi_to_hz(keys + rng.normal(0, 0.04, len(keys)))[:, None] * np.arange(1, 7)).ravel()
     hz = hz[hz < 5000]
-    decay_per_s = rng.uniform(0.8, 3, len(hz)) * (1 + hz / 900)
-    response = decaying_modes(hz, decay_per_s, rng.lognormal(0, 0.7, len(hz)) * 100 / hz + 0j, 3 * SAMPLE_RATE)
+    decay_per_s = rng.uniform(0.4, 3, len(hz)) * (1 + hz / 900)
+    response = decaying_modes(hz, decay_per_s, rng.lognormal(0, 1.0, len(hz)) * 100 / hz + 0j, 3 * SAMPLE_RATE)
     ringing = signal.fftconvolve(track.astype(np.float32), response)[: len(track)]
     # Levelled, since a string in tune with a note would otherwise drown all the others.
     level = ndimage.uniform_filter1d(np.abs(ringing), SAMPLE_RATE) + 0.3 * np.abs(ringing).mean() + 1e-9
-    return ringing / level * log_uniform(rng, 0.008, 0.09 if family == "guitar" else 0.05)
+    return ringing / level * log_uniform(rng, 0.008, 0.16 if family == "guitar" else 0.06)
 
 
 def room_noise(rng: np.random.Generator, samples: int) -> np.ndarray:
-    """Hiss, rumble, gusts or crackle, at unit power."""
+    """Hiss, rumble, gusts or crackle, some of it with mains hum, at unit power."""
     sound = _band(rng, samples, log_uniform(rng, 15, 6000), rng.uniform(0, 3))
     if rng.random() < 0.5:
         sound *= np.exp(rng.uniform(0.3, 1.5) * wander(rng, samples, log_uniform(rng, 100, 8000))).astype(np.float32)
     sound = filtered(sound, resonances(rng, rng.uniform(0, 5)))
+    if rng.random() < 0.25:
+        order = np.arange(1, 13)
+        level = rng.lognormal(0, 1.2, len(order)) / order ** rng.uniform(0.5, 2) * np.exp(7j * rng.random(len(order)))
+        hum = decaying_modes(pick(rng, (50, 60)) * rng.normal(1, 0.001) * order, 0.0 * order, level, samples)
+        sound = sound / sound.std() + hum / hum.std() * log_uniform(rng, 0.3, 10)
     return sound / sound.std()
+
+
+def in_a_room(rng: np.random.Generator, sound: np.ndarray) -> np.ndarray:
+    """With reverberation, a microphone's colour and a floor of noise, for clips that augmentation never sees."""
+    time_s = np.arange(SAMPLE_RATE) / SAMPLE_RATE
+    echoes = _band(rng, SAMPLE_RATE, 500, 0.7) * np.exp(-6.9 * time_s / rng.uniform(0.3, 1.8)) * (time_s > 0.005)
+    echoes *= log_uniform(rng, 0.1, 0.6) / np.linalg.norm(echoes)
+    heard = filtered(sound + signal.fftconvolve(sound, echoes)[: len(sound)], resonances(rng, 3))
+    return (heard + room_noise(rng, len(sound)) * heard.std() * log_uniform(rng, 0.005, 0.08)).astype(np.float32)

@@ -24,11 +24,11 @@ _DRUM_BANK = 128
 _SEARCH = ("/usr/share/sounds/sf2", "/usr/share/sounds/sf3", "/usr/share/soundfonts")
 
 
-def find_font(name: str) -> Path:
-    """A path, or the name of a sound font in the system's folders."""
+def find_font(name: str, *folders: Path) -> Path:
+    """A path, or the name of a sound font in these folders or the system's."""
     for path in (
         Path(name).expanduser(),
-        *(Path(folder, f"{name}{suffix}") for folder in _SEARCH for suffix in ("", ".sf2", ".sf3")),
+        *(Path(folder, f"{name}{suffix}") for folder in (*folders, *_SEARCH) for suffix in ("", ".sf2", ".sf3")),
     ):
         if path.is_file():
             return path.resolve()

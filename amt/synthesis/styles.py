@@ -101,7 +101,9 @@ def song(rng: Rng, duration_s: float, scores: Scores) -> list[Part]:
     """A sung or played tune, alone or accompanied."""
     harmony = Harmony(rng, duration_s)
     tune = _tune(harmony, pick(rng, instruments.VOICES if rng.random() < 0.72 else instruments.ORCHESTRA))
-    return [tune, _backing(harmony)] if rng.random() < 0.5 else [tune]
+    if scores and rng.random() < 0.2:  # an art song's piano part is as rich as a solo
+        return [tune, *piano(rng, duration_s, scores)]
+    return [tune, _backing(harmony)] if rng.random() < 0.45 else [tune]
 
 
 def band(rng: Rng, duration_s: float, scores: Scores) -> list[Part]:
@@ -159,6 +161,10 @@ def humanise(rng: Rng, part: Part, duration_s: float) -> Part:
     swell = np.interp(onset_s, knots_s[::8], rng.normal(0, 9, len(knots_s[::8])))
     written = np.where(notes.velocity > 0, notes.velocity, 78)
     written = written - 12 * (notes.duration_s < 0.13) * rng.random()
+    if player.struck:  # a note that the finger barely caught
+        written = written - rng.uniform(15, 35, count) * (rng.random(count) < pick(rng, (0, 0.05, 0.15)))
+    if player.family == "voice":  # room for a voiceless consonant
+        offset_s = offset_s - rng.uniform(0.03, 0.12, count) * (rng.random(count) < pick(rng, (0, 0.2, 0.4)))
     velocity = (
         (written + rng.uniform(-22, 18) + swell + rng.normal(0, rng.uniform(4, 17 if player.struck else 11), count))
         .clip(22, 124)

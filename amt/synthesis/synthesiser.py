@@ -1,6 +1,7 @@
 """The built-in synthesiser. Each part gets a timbre of its own, drawn from its instrument's family."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch.nn import functional as F
 
 from amt.notes import midi_to_hz
 from amt.synthesis import SAMPLE_RATE
-from amt.synthesis.gestures import CONTROL_RATE, Gesture, wander
+from amt.synthesis.gestures import CONTROL_RATE, Gesture, at_samples, wander
 from amt.synthesis.harmony import log_uniform, pick
 from amt.synthesis.instruments import Instrument
 from amt.synthesis.modes import decaying_modes
@@ -98,7 +99,7 @@ class _Struck:
         )
         index = np.arange(samples, dtype=np.float32)
         if gesture.bend is not None:
-            speed = np.interp(index / _STEP, np.arange(len(gesture.bend)), 2 ** (gesture.bend / 12))
+            speed = at_samples(2 ** (gesture.bend / 12), samples)
             wave = np.interp(np.cumsum(speed), np.arange(len(wave)), wave)
         attack = (index / (rng.uniform(0.001, 0.006) * SAMPLE_RATE)).clip(max=1)
         released_s = (index - held).clip(min=0) / SAMPLE_RATE
@@ -114,7 +115,9 @@ class _Sustained:
     def __init__(self, rng: np.random.Generator, instrument: Instrument) -> None:
         self.rng, self.family = rng, instrument.family
         voice = self.family == "voice"
-        self.tilt = {"flute": 2.2, "voice": 1.55, "bowed": 0.9, "organ": 1.0}.get(self.family, 0.5) + rng.normal(0, 0.3)
+        self.tilt = {"flute": 2.2, "voice": rng.uniform(1.1, 2.0), "bowed": 0.9, "organ": 1.0}.get(
+            self.family, 0.5
+        ) + rng.normal(0, 0.3)
         self.even = rng.uniform(0.04, 0.3) if self.family == "clarinet" else 1.0
         self.body = resonances(rng, rng.uniform(4, 9) if self.family == "bowed" else rng.uniform(1.5, 5))
         # Small bodies and bores radiate their lowest notes' fundamentals badly.
@@ -125,6 +128,7 @@ class _Sustained:
         self.attack_s, self.release_s = log_uniform(rng, 0.012, 0.07), log_uniform(rng, 0.01, 0.05)
         self.breath = log_uniform(rng, 0.003, 0.09 if self.family in ("voice", "flute", "bowed") else 0.02)
         self.tract = rng.uniform(0.92, 1.1) + (instrument.lowest - 40) / 100
+        self.ring = pick(rng, (0, 0, 2, 5))  # a trained singer's formant
         self.generator = torch.Generator().manual_seed(int(rng.integers(2**31)))
 
     def __call__(self, gesture: Gesture) -> np.ndarray:
@@ -144,7 +148,8 @@ class _Sustained:
         level *= np.where((order % 2 == 0) & (hz < 1600), self.even, 1) * (hz < _TOP_HZ)
         level /= 1 + (hz / (self.bright_hz * (0.4 + 0.6 * gain * note.velocity / 80))) ** 3
         if self.family == "voice":
-            level *= self._vowels(hz)
+            level *= self._vowels(hz, gesture.syllables) * (1 + self.ring * np.exp(-(((hz - 2900) / 500) ** 2)))
+            gain = gain * (1 + 1.5 * self.breath * rng.normal(0, 1, count))
         power = (level**2).sum(axis=0)
         level *= gain / np.sqrt(0.5 * power + 0.5 * power.mean() + 1e-12)
 
@@ -154,21 +159,18 @@ class _Sustained:
         hiss = torch.randn(len(wave) + 1, generator=self.generator)
         return (wave + self.breath * (hiss[1:] + 0.8 * hiss[:-1]) * _to_samples(gain[None])[0]).numpy()
 
-    def _vowels(self, hz: np.ndarray) -> np.ndarray:
-        """The gain of a vocal tract that moves from vowel to vowel."""
+    def _vowels(self, hz: np.ndarray, syllables: tuple[int, ...]) -> np.ndarray:
+        """The gain of a vocal tract that opens into each syllable's vowel, and may glide to another or close."""
         rng, count = self.rng, hz.shape[1]
-        turns = np.cumsum(
-            np.tile([18, 1], count // 40 + 2) * np.ravel([(1, rng.uniform(30, 200)) for _ in range(count // 40 + 2)])
-        )
-        vowels = np.repeat([pick(rng, _VOWELS_HZ.tolist()) for _ in range(len(turns) // 2)], 2, axis=0)
-        vowels = np.vstack([pick(rng, (vowels[0], vowels[0], _VOWELS_HZ[-1])), vowels])
+        turns, shapes = [], []
+        for start, stop in pairwise((0, *syllables, count)):
+            vowel, other = pick(rng, _VOWELS_HZ.tolist()), pick(rng, _VOWELS_HZ.tolist())
+            opening, closed = min(rng.uniform(4, 20), (stop - start) / 4), (270, rng.uniform(800, 2200), 2500)
+            turns += [start, start + opening, start + (stop - start) * rng.uniform(0.4, 0.75), stop - opening]
+            shapes += [pick(rng, (vowel, closed, closed)), vowel, vowel, pick(rng, (vowel, vowel, other, closed))]
         response = np.ones_like(hz)
-        for index, track in enumerate([*vowels.T, np.full(len(vowels), 3400)]):
-            centre = (
-                np.interp(np.arange(count), np.append(0, turns), track)
-                * self.tract
-                * (1 + 0.03 * wander(rng, count, 50))
-            )
+        for index, track in enumerate([*np.transpose(shapes), np.full(len(shapes), 3400)]):
+            centre = np.interp(np.arange(count), turns, track) * self.tract * (1 + 0.03 * wander(rng, count, 50))
             centre = np.maximum(centre, hz[0]) if index == 0 else centre  # singers open up on high notes
             response /= np.hypot(1 - (hz / centre) ** 2, hz * (rng.uniform(70, 150) + 0.04 * centre) / centre**2)
         return response
