@@ -5,8 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
+import soundfile
 import torch
 
 import amt
@@ -14,59 +17,68 @@ from amt.audio.files import write_wav
 from amt.cli import main as amt_main
 from amt.torch_scorer import choose_device
 from amt.training.module import Transcription
+from benchmarks.material import write_music
 
-_THESIS_FRAMES, _BATCH_FRAMES = 32_100_000, 321
-_PIECE_S = 360
+_THESIS_EPOCHS, _THESIS_STEPS, _BATCH_FRAMES = 100, 1000, 321
+_PIECE_S, _RATE = 360, 11025
+_BUSY = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-i", "0", "-lms", "100"]
 
 
-def training(device: torch.device, hours: float, steps: int, overrides: list[str]) -> None:
-    """The thesis's recipe from a cache of that many hours, timed over the second half of the steps."""
-    marks, start_batch = [], Transcription.on_train_batch_start
-    watcher: list[subprocess.Popen[str]] = []
+def write_pieces(folder: Path, hours: float) -> None:
+    """Noise with a piano's density of labels, of which six pieces validate and three test, as in MusicNet."""
+    rng, seconds = np.random.default_rng(0), min(_PIECE_S, hours * 300)
+    labels = "".join(f"{index / 8}\t{index / 8 + 0.5}\t{40 + index % 40}\n" for index in range(round(8 * seconds)))
+    for number in range(round(hours * 3600 / seconds)):
+        path = folder / ("test" if number < 3 else "valid" if number < 9 else "train") / f"{number}.wav"
+        if not path.with_suffix(".notes.tsv").exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with open(path, "wb") as file:
+                write_wav(file, [rng.uniform(-0.1, 0.1, round(seconds * _RATE))], _RATE)
+            path.with_suffix(".notes.tsv").write_text(labels)
+
+
+def training(device: torch.device, folder: Path, steps: int, overrides: list[str]) -> None:
+    """Two epochs of the thesis's recipe, and the start of a third. The second is timed, with its validation."""
+    marks, start_batch = {}, Transcription.on_train_batch_start
+    watchers: list[subprocess.Popen[str]] = []
 
     def marking(module: Transcription, batch: object, index: int) -> None:
-        if module.batches_done in (steps // 2, steps - 1):
+        if (done := module.batches_done) in (steps, 2 * steps - 1, 2 * steps):
             if device.type == "cuda":
                 torch.cuda.synchronize()
-                query = [
-                    "nvidia-smi",
-                    "--query-gpu=utilization.gpu",
-                    "--format=csv,noheader,nounits",
-                    "-i",
-                    "0",
-                    "-lms",
-                    "100",
-                ]
-                watcher.pop().terminate() if watcher else watcher.append(subprocess.Popen(query, stdout=log, text=True))
-            marks.append(time.perf_counter())
+            marks[done] = time.perf_counter()
+            if device.type == "cuda" and done == steps:
+                watchers.append(subprocess.Popen(_BUSY, stdout=subprocess.PIPE, text=True))
+            elif watchers:
+                watchers[0].terminate()
         start_batch(module, batch, index)
 
-    Transcription.on_train_batch_start = marking
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        rng = np.random.default_rng(0)
-        for number in range(max(round(hours * 3600 / _PIECE_S), 3)):
-            with open(f"{folder}/{number}.wav", "wb") as file:
-                write_wav(file, [rng.uniform(-0.1, 0.1, round(min(_PIECE_S, hours * 1200) * 11025))], 11025)
-            with open(f"{folder}/{number}.notes.tsv", "w") as file:
-                file.writelines(f"{index / 8}\t{index / 8 + 0.5}\t{40 + index % 40}\n" for index in range(8 * _PIECE_S))
+    with tempfile.TemporaryDirectory() as run, mock.patch.object(Transcription, "on_train_batch_start", marking):
         data = ["data=folder", f"data.root={folder}", f"data.cache_dir={folder}/.cache", f"data.epoch_steps={steps}"]
-        settings = [
-            f"trainer.max_steps={steps}",
-            f"trainer.accelerator={device.type}",
-            f"run_dir={folder}/.run",
-            "validation_s=1",
-        ]
-        if amt_main(["train", "experiment=thesis_lstm_cqt", *data, *settings, *overrides]):
+        limits = [f"trainer.max_steps={2 * steps + 1}", f"trainer.accelerator={device.type}", f"run_dir={run}"]
+        began = time.perf_counter()
+        if amt_main(["train", "experiment=thesis_lstm_cqt", *data, *limits, *overrides]):
             sys.exit(1)
-        rate = (steps - 1 - steps // 2) * _BATCH_FRAMES / (marks[1] - marks[0])
-        print(f"{rate:,.0f} frames a second: the thesis's schedule in {_THESIS_FRAMES / rate / 60:.1f} min (target 5)")
-        log.seek(0)
-        if busy := [float(line) for line in log]:
-            print(f"the GPU was {np.mean(busy):.0f}% busy (target 90)")
+        whole_s = time.perf_counter() - began
+    step_s = (marks[2 * steps - 1] - marks[steps]) / (steps - 1)
+    pause_s = marks[2 * steps] - marks[2 * steps - 1] - step_s
+    once_s = whole_s - 2 * (steps * step_s + pause_s)
+    total_s = once_s + _THESIS_EPOCHS * (_THESIS_STEPS * step_s + pause_s)
+    print(
+        f"{_BATCH_FRAMES / step_s:,.0f} frames a second, {pause_s:.2f} s an epoch to validate and save, and "
+        f"{once_s:.0f} s to start and finish: the thesis's schedule would take {total_s / 60:.1f} min (target 5)"
+    )
+    if watchers:
+        busy = [float(line) for line in watchers[0].communicate()[0].split()]
+        print(f"the GPU was {np.mean(busy[3:]):.0f}% busy within the epoch (target 90)")  # the first look back too far
 
 
 def inference(device: torch.device, seconds: int) -> None:
-    model, audio = amt.load("accurate", str(device)), (np.random.default_rng(0).normal(size=seconds * 16000), 16000)
+    """From an array of music at 16 kHz to its notes."""
+    model = amt.load("accurate", str(device))
+    with tempfile.TemporaryDirectory() as folder:
+        write_music(path := Path(folder, "music.wav"), seconds, 16000, channels=1)
+        audio = soundfile.read(path, dtype="float32")
     model.transcribe(audio)
     start = time.perf_counter()
     model.transcribe(audio)
@@ -75,14 +87,22 @@ def inference(device: torch.device, seconds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.gpu", description=__doc__)
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="for the training run, such as compile=true")
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="for the training run, such as compile=false")
     parser.add_argument("--rehearse", action="store_true", help="run the GPU's own targets on the CPU, in small")
+    parser.add_argument(
+        "--keep", type=Path, metavar="DIR", help="keep the 34 hours of audio (6 GB) there, for next time"
+    )
     options = parser.parse_args()
     device = choose_device("cpu" if options.rehearse else "cuda")
     if not options.rehearse:
         for module in (["pytest", "-k", "gpu"], ["benchmarks", "--device", "cuda"]):
             subprocess.run([sys.executable, "-m", *module], check=True)
-    training(device, *((0.002, 4) if options.rehearse else (34, 2000)), options.overrides)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        write_pieces(folder, 0.005 if options.rehearse else 34)
+        training(
+            device, folder, 2 if options.rehearse else 3000, [f"compile={not options.rehearse}", *options.overrides]
+        )
     inference(device, 5 if options.rehearse else 1800)
 
 

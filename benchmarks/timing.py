@@ -43,6 +43,18 @@ def race(case: Case, device: torch.device, budget_s: float = 2.0) -> tuple[float
     return ours, medians[peer], peer
 
 
+def graphed(job: Callable[[], object]) -> Callable[[], object]:
+    """The job as a CUDA graph."""
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            job()
+    with torch.cuda.graph(graph, stream=stream):
+        job()
+    return lambda: (graph.replay(), job)  # the job holds the tensors that the graph reads
+
+
 def require_close(ours: torch.Tensor, oracle: torch.Tensor, tolerance: float) -> None:
     """Within `tolerance` of the oracle's largest value."""
     error = float((ours.detach() - oracle.detach()).abs().max() / oracle.detach().abs().max())

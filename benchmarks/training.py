@@ -3,13 +3,14 @@
 import copy
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import torch
 from complexPyTorch.complexFunctions import complex_avg_pool2d, complex_relu
 from complexPyTorch.complexLayers import ComplexBatchNorm2d, ComplexConv2d
-from nnAudio.features import CQT2010v2
+from nnAudio.features import CQT1992v2, CQT2010v2
 from torch import Tensor, nn
 
 from amt.cli.config import compose
@@ -22,8 +23,9 @@ from amt.model_file import build_model
 from amt.models.deepcomplex import complex_trunk
 from amt.training.losses import Loss
 from amt.training.optimizers import Optimizer
+from amt.training.replay import Replay
 from benchmarks.frontends import NNAUDIO
-from benchmarks.timing import Case, require_close
+from benchmarks.timing import Case, graphed, require_close
 
 
 class PeerTrunk(nn.Module):
@@ -63,16 +65,24 @@ def trunk(device: torch.device) -> Iterator[Case]:
         network.zero_grad()
         network(x).square().mean().backward()
 
-    yield Case("321 frames", lambda: both_ways(ours), {"complexPyTorch": lambda: both_ways(peer)})
+    job, peer_job = partial(both_ways, ours), partial(both_ways, peer)
+    if device.type == "cuda":  # the compiler does not take complex tensors, but a graph does
+        ours.compile(dynamic=False)
+        job, peer_job = graphed(job), graphed(peer_job)
+    yield Case("321 frames", job, {"complexPyTorch": peer_job})
 
 
-class _PeerCQT(CQT2010v2):
+class _PeerCQT(nn.Module):
+    def __init__(self, layer: type[nn.Module], hop_samples: int) -> None:
+        super().__init__()
+        self.layer = layer(**NNAUDIO | {"hop_length": hop_samples})
+
     def forward(self, samples: Tensor) -> Tensor:
-        return super().forward(samples).permute(0, 2, 3, 1).unsqueeze(2)
+        return self.layer(samples).permute(0, 2, 3, 1).unsqueeze(2)
 
 
 def step(device: torch.device) -> Iterator[Case]:
-    """Both sides share the loader, the loss and the optimiser; the frontend and the trunk differ."""
+    """Both sides share the loader, the loss, the optimiser and, on a GPU, our graph; the frontend and trunk differ."""
     for label, choice in (
         ("default recipe", "model=deepcomplex_lstm_cqt"),
         ("thesis recipe", "experiment=thesis_lstm_cqt"),
@@ -87,7 +97,7 @@ def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> 
     peer.network.trunk = PeerTrunk(ours.network.trunk)
     x = torch.randn(64, 504, 2)
     require_close(ours.network.trunk(x), peer.network.trunk(x), 5e-3)
-    peer.frontend = _PeerCQT(**NNAUDIO | {"hop_length": ours.frontend.hop_samples})
+    peer.frontend = _PeerCQT(CQT2010v2, ours.frontend.hop_samples)
     pieces, cache = synthetic({"piano": 1}, {"train": 4, "valid": 0, "test": 0}, 10.0, 0.3), Cache(folder, 11025)
     batches = Batches(
         [(pieces, 1.0)],
@@ -99,15 +109,26 @@ def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> 
         **config["batch"],
     )
 
-    def stepper(model: nn.Module):
+    def stepper(model: nn.Module, mixed: bool = False):
         optimizer, steps = Optimizer(**config["optimizer"]).build(model.to(device).parameters()), count()
 
-        def run() -> None:
-            samples, _, targets = (part.to(device) for part in batches[next(steps)])
+        def loss_of(samples: Tensor, speeds: Tensor, targets: Tensor) -> Tensor:
+            with torch.autocast(device.type, torch.bfloat16, mixed, cache_enabled=False):
+                return Loss()(model(samples.float(), batches.margin_frames), targets)
+
+        def plain(batch) -> None:
             optimizer.zero_grad()
-            Loss()(model(samples.float(), batches.margin_frames), targets).backward()
+            loss_of(*(part.to(device) for part in batch)).backward()
             optimizer.step()
 
-        return run
+        take = Replay(loss_of, optimizer, device) if device.type == "cuda" else plain
+        for _ in range(5 * (take is not plain)):
+            take(batches[next(steps)])
+        return lambda: take(batches[next(steps)])
 
-    return Case(label, stepper(ours), {"complexPyTorch": stepper(peer)})
+    if device.type != "cuda":
+        return Case(label, stepper(ours), {"complexPyTorch": stepper(peer)})
+    dense = copy.deepcopy(peer)
+    dense.frontend = _PeerCQT(CQT1992v2, ours.frontend.hop_samples)
+    ours.network.compile(dynamic=False)
+    return Case(label, stepper(ours, mixed=True), {"with CQT2010v2": stepper(peer), "with CQT1992v2": stepper(dense)})

@@ -15,12 +15,16 @@ run_dir: null  # a new folder under runs/; name a used one to resume it
 seed: 0
 init_from: null  # a shipped model's name, a model.pt or a .ckpt
 mix: {}  # more training data: +data@mix.NAME=maps mix.NAME.root=DIR mix.NAME.weight=0.5
-batch: {excerpts: 8, frames: 64}  # on each device
+batch:  # on each device
+  excerpts: 8
+  frames: 64
+  new_clips: null  # generated clips that come into play at each step; null: all from the start
 patience: null  # stop after this many validations without a better score
 validation_s: 300  # audio scored at each validation; tuning uses all of it
 checkpoint_interval_s: 300
-workers: null  # loader processes; by default none on a CPU and up to 8 for each GPU
+workers: null  # loader processes; by default none on a CPU and up to 14 for each GPU
 compile: false
+cuda_graph: true  # on one GPU, without gradient clipping or accumulation, or float16
 save_scores: false
 
 # Lightning's own keys. With no limit given, data.default_limit applies.

@@ -76,20 +76,45 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("settings", [[], ["compile=true"]])
+@pytest.mark.parametrize("settings", [[], ["compile=true"], ["optimizer=adamw", "trainer.gradient_clip_val=1"]])
 def test_a_run_on_a_gpu_gives_a_model_that_loads_on_a_cpu(tmp_path, settings):
     assert train(tmp_path, "trainer.accelerator=auto", "trainer.max_steps=25", *settings)["steps"] == 25
     assert amt.load(tmp_path, "cpu").transcribe((np.zeros(8000), 8000)).duration_s == 1
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("optimizer", ["muon", "adamw"])
+def test_a_gpu_replays_the_steps_that_it_would_take_one_by_one(tmp_path, optimizer):
+    settings = ["trainer.accelerator=auto", "trainer.precision=32-true", f"optimizer={optimizer}", "workers=0"]
+    for name, more in {"start": "optimizer.lr=0", "graph": "cuda_graph=true", "plain": "cuda_graph=false"}.items():
+        train(tmp_path / name, *settings, "trainer.max_steps=12", more)
+    start, graph, plain = (
+        checkpoint(tmp_path / name)["state_dict"]["model.network.head.register"] for name in ("start", "graph", "plain")
+    )
+    assert (graph - plain).norm() < 0.05 * (plain - start).norm()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("optimizer", ["muon", "adamw"])
+def test_a_run_moves_between_a_gpu_and_a_cpu(tmp_path, optimizer):
+    for steps, accelerator in ((6, "gpu"), (8, "cpu"), (14, "gpu")):
+        settings = [f"trainer.accelerator={accelerator}", f"trainer.max_steps={steps}", f"optimizer={optimizer}"]
+        assert train(tmp_path, *settings, "workers=0")["steps"] == steps
+
+
 @pytest.mark.parametrize(
-    "setting", ["trainer.precision=bf16-mixed", "trainer.accumulate_grad_batches=2", "trainer.gradient_clip_val=1"]
+    "setting",
+    [
+        "trainer.precision=bf16-mixed trainer.gradient_clip_val=1",
+        "trainer.accumulate_grad_batches=2",
+        "trainer.gradient_clip_val=1",
+    ],
 )
 @pytest.mark.parametrize("optimizer", ["muon", "adamw"])
 def test_lightnings_settings_work(tmp_path, setting, optimizer):
     torch.backends.mkldnn.enabled = "bf16" not in setting  # its LSTM needs bfloat16 in hardware
     try:
-        assert train(tmp_path, setting, f"optimizer={optimizer}", "trainer.max_steps=2")["steps"] == 2
+        assert train(tmp_path, *setting.split(), f"optimizer={optimizer}", "trainer.max_steps=2")["steps"] == 2
     finally:
         torch.backends.mkldnn.enabled = True
 

@@ -16,6 +16,18 @@ from amt.precision import full_precision
 _NARROW = 32
 
 
+def _narrow(channels: int) -> bool:
+    return channels <= _NARROW and not torch.compiler.is_compiling()  # the compiler fuses elementwise work
+
+
+def _times(*maps: Tensor) -> Tensor:
+    """The product of small matrices, elementwise, so that the compiler makes one kernel of a whole formula."""
+    product = maps[0]
+    for other in maps[1:]:
+        product = torch.addcmul(product[:, :, :1] * other[:, :1], product[:, :, 1:], other[:, 1:])
+    return product
+
+
 def _symmetric(entries: Tensor) -> Tensor:
     """`[3, channels]` of rr, ri and ii as matrices."""
     rr, ri, ii = entries[0], entries[1], entries[2]
@@ -40,7 +52,7 @@ def _spread(maps: Tensor) -> Tensor:
 def _add_mapped(total: Tensor, x: Tensor, maps: Tensor) -> Tensor:
     """Add each channel's map of `[rows, 2C]` to a single row, or in place to a total of the same shape."""
     fresh = total.ndim == 1
-    if len(maps) <= _NARROW:
+    if _narrow(len(maps)):
         return torch.addmm(total, x, _spread(maps)) if fresh else total.addmm_(x, _spread(maps))
     parts, columns, total = x.unflatten(1, (2, -1)), maps.permute(2, 1, 0).contiguous(), total.unflatten(-1, (2, -1))
     total = torch.addcmul(total, parts[:, :1], columns[0]) if fresh else total.addcmul_(parts[:, :1], columns[0])
@@ -50,7 +62,7 @@ def _add_mapped(total: Tensor, x: Tensor, maps: Tensor) -> Tensor:
 def _products(a: Tensor, b: Tensor) -> Tensor:
     """Each channel's sum of outer products a b^T, from two `[rows, 2C]`."""
     channels = a.shape[1] // 2
-    if channels <= _NARROW:
+    if _narrow(channels):
         return (a.T @ b).view(2, channels, 2, channels).diagonal(dim1=1, dim2=3).permute(2, 0, 1)
     sums = [(a.unflatten(1, (2, -1)) * part[:, None]).sum(0) for part in b.chunk(2, dim=1)]
     return torch.stack(sums, dim=2).transpose(0, 1)
@@ -76,21 +88,21 @@ class _Whiten(torch.autograd.Function):
         ctx.save_for_backward(centred, gamma, whiten, det, trace)
         ctx.sync = sync
         ctx.mark_non_differentiable(mean, covariance)
-        return _add_mapped(beta, centred, gamma @ whiten), mean, covariance
+        return _add_mapped(beta, centred, _times(gamma, whiten)), mean, covariance
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
         centred, gamma, whiten, det, trace = ctx.saved_tensors
         with full_precision(grad.device):
             grad_beta, grad_map = grad.sum(0), _products(grad, centred)
-            grad_root = -whiten @ gamma.mT @ _over_ranks(grad_map, ctx.sync) @ whiten
+            grad_root = -_times(whiten, gamma.mT, _over_ranks(grad_map, ctx.sync), whiten)
             # With S the root of V, dV solves S dV + dV S = dS, which has a closed form in two dimensions.
             both = grad_root + grad_root.mT
-            grad_covariance = (both + det[:, None, None] * whiten @ both @ whiten) / (2 * trace[:, None, None])
-            back = (gamma @ whiten).mT
-            shift = -_over_ranks(grad_beta, ctx.sync) @ _spread(back) / len(grad)
-            grad_x = _add_mapped(_add_mapped(shift, grad, back), centred, grad_covariance / len(grad))
-            return grad_x, grad_map @ whiten, grad_beta, None, None
+            grad_covariance = (both + det[:, None, None] * _times(whiten, both, whiten)) / (2 * trace[:, None, None])
+            back = _times(gamma, whiten).mT
+            shift = _times(back, _over_ranks(grad_beta, ctx.sync).view(2, -1, 1).transpose(0, 1))[..., 0].T.flatten()
+            grad_x = _add_mapped(_add_mapped(-shift / len(grad), grad, back), centred, grad_covariance / len(grad))
+            return grad_x, _times(grad_map, whiten), grad_beta, None, None
 
 
 class ComplexBatchNorm(nn.Module):

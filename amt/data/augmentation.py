@@ -9,7 +9,6 @@ from scipy.fft import next_fast_len
 from torch import Tensor
 from torch.nn import functional as F
 
-_REVERB_S = 0.8
 _GUARD = 256  # samples kept clear of the transform's wrap-around
 
 
@@ -25,6 +24,10 @@ class Augmentation:
     equaliser_db: float = 0.0
     bandwidth: float = 0.0
     reverb: float = 0.0
+    reverb_s: float = 0.8
+    """How much of a room's response is kept. It dies away in 0.2 s to a little over twice this."""
+    reverb_db: float = 3.0
+    """The most by which a room is louder than the direct sound."""
     noise: float = 0.0
     mix: float = 0.0
 
@@ -40,7 +43,7 @@ class Augmentation:
         """To end up with `samples`: how many to read before the excerpt's start, and how many in all."""
         if not self._filters:
             return 0, samples
-        lead = _GUARD + round(_REVERB_S * sample_rate) * bool(self.reverb)
+        lead = _GUARD + round(self.reverb_s * sample_rate) * bool(self.reverb)
         fastest = 2 ** ((self.pitch_shift + 0.5) / 12) if self._resamples else 1
         return lead, next_fast_len(lead + math.ceil(samples * fastest) + _GUARD, real=True)
 
@@ -84,7 +87,7 @@ class Augmentation:
             gain *= 1 - _chance(audio, self.bandwidth) * torch.sigmoid(below * 3)
         spectrum *= gain
         if self.reverb:
-            spectrum *= 1 + _chance(audio, self.reverb) * _room(audio, sample_rate) / (
+            spectrum *= 1 + _chance(audio, self.reverb) * self._room(audio, sample_rate) / (
                 1 + hz / _uniform(audio, 2000, 9000)
             )
         if self.noise:
@@ -95,6 +98,14 @@ class Augmentation:
             return torch.fft.irfft(spectrum, length)[:, lead : lead + samples]
         spectrum *= torch.sigmoid((0.48 * sample_rate / speeds.clamp(min=0.96) - hz) / 25)  # or it would fold down
         return _read_at(2 * torch.fft.irfft(spectrum, 2 * length), 2 * lead, 2 * speeds, samples)
+
+    def _room(self, audio: Tensor, sample_rate: int) -> Tensor:
+        """The spectrum of decaying noise, from 18 dB below the direct sound to `reverb_db` above it."""
+        time_s = torch.arange(round(self.reverb_s * sample_rate), device=audio.device) / sample_rate
+        lasts_s = 0.2 * (11.25 * self.reverb_s) ** _uniform(audio, 0, 1)
+        envelope = torch.exp(-6.9 * time_s / lasts_s) * (time_s > _uniform(audio, 0.002, 0.03))
+        response = F.normalize(torch.randn_like(envelope) * envelope, dim=1)
+        return torch.fft.rfft(response * 10 ** (_uniform(audio, -18, self.reverb_db) / 20), audio.shape[1])
 
 
 def _uniform(like: Tensor, low: float, high: float) -> Tensor:
@@ -107,14 +118,6 @@ def _chance(like: Tensor, share: float) -> Tensor:
 
 def _norm(spectrum: Tensor) -> Tensor:
     return torch.view_as_real(spectrum).flatten(1).norm(dim=1, keepdim=True)
-
-
-def _room(audio: Tensor, sample_rate: int) -> Tensor:
-    """The spectrum of decaying noise, from 18 dB below the direct sound to 3 dB above it."""
-    time_s = torch.arange(round(_REVERB_S * sample_rate), device=audio.device) / sample_rate
-    envelope = torch.exp(-6.9 * time_s / (0.2 * 9 ** _uniform(audio, 0, 1))) * (time_s > _uniform(audio, 0.002, 0.03))
-    response = F.normalize(torch.randn_like(envelope) * envelope, dim=1) * 10 ** (_uniform(audio, -18, 3) / 20)
-    return torch.fft.rfft(response, audio.shape[1])
 
 
 def _read_at(audio: Tensor, start: int, steps: Tensor, count: int) -> Tensor:

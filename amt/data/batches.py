@@ -1,7 +1,7 @@
 """Training batches. A batch depends only on the seed, the step and the rank."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -27,11 +27,24 @@ class Batch(NamedTuple):
     targets: Tensor
     """`[excerpts, frames, heads, pitches]`."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It leaves a loader process as one tensor, since handing each over takes a quarter of a GPU's step."""
+        packed = torch.cat([part.flatten().view(torch.uint8) for part in (self.targets, self.speeds, self.samples)])
+        return _unpacked, (packed, self.targets.shape)
+
+
+def _unpacked(packed: Tensor, shape: torch.Size) -> Batch:
+    planes, speeds, samples = packed.tensor_split([4 * shape.numel(), 4 * (shape.numel() + shape[0])])
+    return Batch(
+        samples.view(torch.half).view(shape[0], -1), speeds.view(torch.float), planes.view(torch.float).view(shape)
+    )
+
 
 class Batches(torch.utils.data.Dataset[Batch]):
     """Indexed by step. `sources` pairs each data set's training pieces with its weight in the mix.
 
     An excerpt has `margin_frames` more audio than targets at each end, as context for the frontend.
+    Generated clips come into play `new_clips` a step, if that is set, so that training does not wait for them all.
     """
 
     def __init__(
@@ -45,6 +58,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         margin_frames: int,
         seed: int,
         rank: int = 0,
+        new_clips: float | None = None,
     ) -> None:
         self.cache, self.signature, self.augmentation = cache, signature, augmentation
         self.excerpts, self.frames, self.margin_frames, self.seed, self.rank = (
@@ -60,7 +74,9 @@ class Batches(torch.utils.data.Dataset[Batch]):
         for pieces, weight in sources:
             lengths = np.array([piece.duration_s or len(cache.samples(piece)) / cache.sample_rate for piece in pieces])
             chances.append(weight * lengths / lengths.sum())
-        self.cumulative = np.cumsum(np.concatenate(chances))
+        self.cumulative, self.new_clips = np.cumsum(np.concatenate(chances)), new_clips
+        counts = [len(pieces) for pieces, _ in sources]
+        self.first_of_source = np.repeat(np.cumsum(counts) - counts, counts)
 
     def __getitem__(self, step: int) -> Batch:
         rng, signature = np.random.default_rng([self.seed, step, self.rank]), self.signature
@@ -73,7 +89,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         for row, (index, speed, place) in enumerate(
             zip(chosen, speeds.tolist(), rng.random(self.excerpts).tolist(), strict=True)
         ):
-            samples, notes = self._recording(self.pieces[index], rng)
+            samples, notes = self._recording(self._in_play(index, step), rng)
             labelled = self.frames * signature.hop_samples * speed
             # Excerpts may hang over both ends a little, as the first and last frames of a file do.
             first = round(place * max(len(samples) - 0.75 * labelled, 0) - labelled / 8)
@@ -85,10 +101,6 @@ class Batches(torch.utils.data.Dataset[Batch]):
             starts_s.append(first / rate)
         planes = self._targets(tables, np.array(starts_s), speeds, semitones)
         return Batch(torch.from_numpy(audio), torch.from_numpy(speeds), torch.from_numpy(planes))
-
-    def example(self, step: int, device: torch.device) -> tuple[Tensor, Tensor]:
-        """One step's augmented batch on a device, for fitting outside the training loop."""
-        return self.augmented(Batch(*(part.to(device) for part in self[step])))
 
     def augmented(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The samples and targets to train on, made on the batch's device."""
@@ -106,6 +118,12 @@ class Batches(torch.utils.data.Dataset[Batch]):
         table[:, 2] += semitones[row]
         planes = targets(Notes(table), len(tables) * stride, frame_s, self.signature.pitches, len(self.signature.heads))
         return planes.reshape(len(tables), stride, *planes.shape[1:])[:, _GAP_FRAMES:-_GAP_FRAMES]
+
+    def _in_play(self, index: int, step: int) -> Piece:
+        if self.new_clips and self.pieces[index].duration_s:
+            first = int(self.first_of_source[index])
+            index = first + (index - first) % (self.excerpts + int(self.new_clips * step))
+        return self.pieces[index]
 
     def _recording(self, piece: Piece, rng: np.random.Generator) -> tuple[np.ndarray, Notes]:
         if piece.variation:

@@ -5,6 +5,7 @@ Activations are `[batch, frames, semitones, channels]`. Each pitch sees its own 
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 import torch
@@ -33,10 +34,12 @@ class _Input(nn.Module):
 
     projection: Tensor | None
 
-    def __init__(self, frontend: Frontend, lowest_pitch: int, stride: int, level_frames: int, phase: bool) -> None:
+    def __init__(
+        self, frontend: Frontend, lowest_pitch: int, stride: int, level_frames: int, gain: float, phase: bool
+    ) -> None:
         super().__init__()
         self.stride, self.phase = stride, phase
-        self.loudness, self.advance = Loudness(level_frames, 0), PhaseAdvance(frontend)
+        self.loudness, self.advance = Loudness(level_frames, 0, gain), PhaseAdvance(frontend)
         self.width = (2 * frontend.channels + 2) * _BINS_PER_SEMITONE
         wanted = lowest_pitch + (np.arange(_SEMITONES * _BINS_PER_SEMITONE) - 1) / _BINS_PER_SEMITONE
         self.register_buffer(
@@ -128,11 +131,12 @@ class Harmonic(Network):
         frame_s: float = 0.032,
         level_s: float = 2.0,
         phase: bool = False,
+        gain: float = 100.0,
     ) -> None:
         super().__init__()
         self.stride = max(round(frame_s / frontend.frame_s), 1)
         level_frames = round(level_s / (self.stride * frontend.frame_s))
-        self.input = _Input(frontend, self.pitches.start, self.stride, level_frames, phase)
+        self.input = _Input(frontend, self.pitches.start, self.stride, level_frames, gain, phase)
         self.stem = _Convolution(self.input.width, stem, pitch_taps=3, dilation=1, ahead=1)
         self.partials = Mix(len(PARTIALS) * stem, channels)
         self.register = nn.Parameter(torch.zeros(len(self.pitches), channels))
@@ -150,6 +154,8 @@ class Harmonic(Network):
                 case _:
                     raise AmtError(f"model.blocks: {block} is not a valid time, pitch or lstm block")
         self.blocks = nn.ModuleList(layers)
+        runs = groupby(layers, lambda layer: layer if isinstance(layer, _Recurrent) else None)
+        self._runs = [(recurrent is not None, list(run)) for recurrent, run in runs]
         # Blocks start small, so that ones added to a trained network leave it nearly as it was.
         for module in self.blocks.modules():
             if isinstance(module, nn.BatchNorm2d):
@@ -162,8 +168,18 @@ class Harmonic(Network):
         )
 
     def forward(self, spectrum: Tensor) -> Tensor:
-        x = self.stem(self.input(spectrum))
-        x = self.partials(gather(x, PARTIALS, len(self.pitches))) + self.register
-        for block in self.blocks:
-            x = x + block(x)
+        x = self._start(spectrum)
+        # An LSTM cannot be compiled, so each run of blocks between them is a call of its own, which can.
+        for recurrent, blocks in self._runs:
+            x = x + blocks[0](x) if recurrent else _residual(x, blocks)
         return self.output(x).transpose(2, 3)
+
+    def _start(self, spectrum: Tensor) -> Tensor:
+        x = self.partials(gather(self.stem(self.input(spectrum)), PARTIALS, len(self.pitches)))
+        return x + self.register.to(x.dtype)
+
+
+def _residual(x: Tensor, blocks: Sequence[nn.Module]) -> Tensor:
+    for block in blocks:
+        x = x + block(x)
+    return x

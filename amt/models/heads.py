@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from amt.models.base import pitch_outputs
 from amt.models.pitchwise import PARTIALS, Mix, gather, projection
-from amt.models.recurrence import SpanLSTM
+from amt.models.recurrence import LSTM, SpanLSTM
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class SpectrumHead(nn.Module):
     def __init__(self, positions: int, features: int, pitches: range, sizes: HeadSizes) -> None:
         super().__init__()
         self.along_frequency = (
-            nn.LSTM(features, sizes.frequency_lstm, batch_first=True) if sizes.frequency_lstm else None
+            LSTM(features, sizes.frequency_lstm, bidirectional=False) if sizes.frequency_lstm else None
         )
         self.decide = _Decide(sizes.frequency_lstm or positions * features, len(pitches), sizes)
 
     def forward(self, x: Tensor) -> Tensor:
         if self.along_frequency is not None:
-            x = self.along_frequency(x.flatten(0, 1))[0][:, -1].reshape(x.shape[0], x.shape[1], -1)
+            x = self.along_frequency(x.flatten(0, 1))[:, -1].reshape(x.shape[0], x.shape[1], -1)
         return self.decide(x.flatten(2))
 
 
@@ -67,7 +67,7 @@ class PitchHead(nn.Module):
         self.register_buffer("projection", projection(centres, np.array(pitches)), persistent=False)
         self.partials = Mix(len(PARTIALS) * features, channels)
         self.register = nn.Parameter(torch.zeros(self.keys, channels))
-        self.along_frequency = nn.LSTM(channels, units, batch_first=True, bidirectional=True) if units else None
+        self.along_frequency = LSTM(channels, units, bidirectional=True) if units else None
         self.decide = _Decide(channels + 2 * units, 1, sizes)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -76,5 +76,5 @@ class PitchHead(nn.Module):
             x = self.projection.T @ x
         x = self.partials(gather(x, PARTIALS, self.keys)) + self.register
         if self.along_frequency is not None:
-            x = torch.cat([x, self.along_frequency(x.flatten(0, 1))[0].reshape(batch, frames, self.keys, -1)], dim=3)
+            x = torch.cat([x, self.along_frequency(x.flatten(0, 1)).reshape(batch, frames, self.keys, -1)], dim=3)
         return self.decide(x.transpose(1, 2).flatten(0, 1)).reshape(batch, self.keys, frames).transpose(1, 2)

@@ -4,8 +4,24 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from amt.precision import full_precision
 
-class SpanLSTM(nn.LSTM):
+
+class LSTM(nn.LSTM):
+    """Maps `[batch, steps, inputs]` to its states, in float32.
+
+    On a GPU, autocast runs LSTMs in float16 even when asked for bfloat16, and small gradients would vanish.
+    """
+
+    def __init__(self, inputs: int, units: int, bidirectional: bool) -> None:
+        super().__init__(inputs, units, batch_first=True, bidirectional=bidirectional)
+
+    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+        with full_precision(x.device):
+            return super().forward(x.to(torch.promote_types(x.dtype, torch.float32)))[0]
+
+
+class SpanLSTM(LSTM):
     """Maps `[batch, frames, inputs]` to `[batch, frames, width]`.
 
     An LSTM trained on short excerpts drifts, on a whole recording, into states that it has never been in; on MAPS
@@ -14,16 +30,16 @@ class SpanLSTM(nn.LSTM):
     """
 
     def __init__(self, inputs: int, units: int, span_frames: int, bidirectional: bool = True) -> None:
-        super().__init__(inputs, units, batch_first=True, bidirectional=bidirectional)
+        super().__init__(inputs, units, bidirectional)
         self.width, self.quarter = units * (1 + bidirectional), max(span_frames // 4, 1)
         self.context_frames = (3 * self.quarter, 3 * self.quarter * bidirectional)
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
         if self.training:
-            return super().forward(x)[0]
+            return super().forward(x)
         batch, frames, quarter = x.shape[0], x.shape[1], self.quarter
         spans = (frames + 2 * quarter - 1) // (2 * quarter)
         padded = F.pad(x, (0, 0, quarter, 3 * quarter))[:, : (spans + 1) * 2 * quarter]
         halves = padded.reshape(batch, -1, 2 * quarter, self.input_size)
-        states = super().forward(torch.cat([halves[:, :-1], halves[:, 1:]], dim=2).flatten(0, 1))[0]
+        states = super().forward(torch.cat([halves[:, :-1], halves[:, 1:]], dim=2).flatten(0, 1))
         return states[:, quarter : 3 * quarter].reshape(batch, -1, self.width)[:, :frames]

@@ -12,6 +12,7 @@ import torch
 from lightning.pytorch.callbacks import EarlyStopping, Timer, TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.plugins.environments import SLURMEnvironment
+from lightning.pytorch.strategies import SingleDeviceStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
 
 from amt import registry
@@ -37,6 +38,8 @@ _ADVICE = (
     "LeafSpec",
     "GPU available but not used",
     "Grad strides do not match",
+    "accumulate_grad_batches != 1",
+    "with capturable=True",
 )
 
 
@@ -84,6 +87,7 @@ class Fitting:
             settings["log_every_n_steps"],
             workers if config["workers"] is None else config["workers"],
             config["compile"],
+            config["cuda_graph"] and not settings["detect_anomaly"] and _can_replay(self.trainer),
         )
 
     def fit(self, model: Model, batches: Batches, validation: Validation) -> None:
@@ -112,6 +116,13 @@ class Fitting:
             trainer.validate(module, verbose=False)
             if self.leads:
                 write_tensors(path, read_tensors(path) | module.achievements())
+
+
+def _can_replay(trainer: lightning.Trainer) -> bool:
+    """Whether a step is the same kernels every time, with nothing for Lightning to do between them."""
+    alone = trainer.strategy.root_device.type == "cuda" and isinstance(trainer.strategy, SingleDeviceStrategy)
+    plain = trainer.accumulate_grad_batches == 1 and not trainer.gradient_clip_val
+    return alone and plain and trainer.precision in ("bf16-mixed", "32-true")
 
 
 def _trainer_settings(config: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ def precision_for(accelerator: str) -> str:
 def workers_for(device: torch.device, processes: int) -> int:
     """On a CPU, loader processes would only take cores from the model."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return 0 if device.type == "cpu" else max(min(cores // processes - 1, 8), 0)
+    return 0 if device.type == "cpu" else max(min(cores // processes - 2, 14), 0)
 
 
 def keep_freed_memory() -> None:

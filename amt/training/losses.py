@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional as F
 
+# Levelling hides how loud a whole excerpt was played, so this share of its velocities' common error is left out.
+_FORGIVEN = 0.8
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -33,8 +36,9 @@ class Loss:
             loss = loss + self.onset * _cross_entropy(logits[:, :, 1], targets[:, :, 1], self.onset_positive)
         if logits.shape[2] > 2:
             weights = targets[:, :, 1] * (targets[:, :, 2] > 0)
-            errors = (logits[:, :, 2].sigmoid() - targets[:, :, 2]).abs()
-            loss = loss + self.velocity * (errors * weights).sum() / (weights.sum() + 1)
+            errors = logits[:, :, 2].sigmoid() - targets[:, :, 2]
+            common = (errors * weights).sum((1, 2), keepdim=True) / (weights.sum((1, 2), keepdim=True) + 1e-6)
+            loss = loss + self.velocity * ((errors - _FORGIVEN * common).abs() * weights).sum() / (weights.sum() + 1)
         return loss
 
 

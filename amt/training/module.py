@@ -18,6 +18,7 @@ from amt.model_file import ModelFile
 from amt.models.base import Model
 from amt.training.losses import Loss
 from amt.training.optimizers import Optimizer
+from amt.training.replay import Replay
 from amt.training.validation import Validation
 
 
@@ -31,6 +32,7 @@ class Recipe:
     log_steps: int
     workers: int
     compile: bool
+    cuda_graph: bool
 
 
 class _Steps(Sampler[int]):
@@ -54,6 +56,7 @@ class Transcription(lightning.LightningModule):
         self.validated_at = -1
         self.best_score = -1.0
         self.best_weights: dict[str, Tensor] | None = None
+        self.replay: Replay | None = None
 
     def achievements(self) -> dict[str, Any]:
         """For the checkpoint: the best weights (before any validation, the current ones), and counts."""
@@ -76,7 +79,7 @@ class Transcription(lightning.LightningModule):
         return max(shares)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.recipe.optimizer.build(self.model.parameters())
+        return self.recipe.optimizer.build(self.model.parameters(), clipped=bool(self.trainer.gradient_clip_val))
 
     def train_dataloader(self) -> DataLoader[Batch]:
         self.batches.rank = self.global_rank
@@ -89,6 +92,7 @@ class Transcription(lightning.LightningModule):
             num_workers=workers,
             pin_memory=cuda,
             persistent_workers=workers > 0,
+            prefetch_factor=8 if workers else None,  # a batch that has to render a clip takes many steps' time
             generator=torch.Generator(),
         )
 
@@ -96,23 +100,49 @@ class Transcription(lightning.LightningModule):
         """One step, which does all of a rank's share."""
         return [0]
 
+    def on_train_start(self) -> None:
+        if self.recipe.cuda_graph:
+            self.replay = Replay(self.loss_of, self.trainer.optimizers[0], self.device)
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        """A replayed step copies its batch straight to where the graph reads it."""
+        return batch if self.replay else super().transfer_batch_to_device(batch, device, dataloader_idx)
+
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         rate = self.recipe.optimizer.rate(self.progress(), self.current_epoch)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = rate
-        torch.manual_seed(
-            int(np.random.SeedSequence([self.batches.seed, self.batches_done, self.global_rank]).generate_state(1)[0])
-        )
+        seeds = np.random.SeedSequence([self.batches.seed, self.batches_done, self.global_rank])
+        # torch.manual_seed prepares every kind of device, which takes a tenth of a step on a GPU.
+        (torch.cuda.manual_seed if self.replay else torch.manual_seed)(int(seeds.generate_state(1)[0]))
+
+    def loss_of(self, *batch: Tensor) -> Tensor:
+        samples, targets = self.batches.augmented(Batch(*batch))
+        return self.recipe.loss(self.model(samples, self.batches.margin_frames), targets)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        samples, targets = self.batches.augmented(batch)
-        loss = self.recipe.loss(self.model(samples, self.batches.margin_frames), targets)
+        loss = self.replay(batch) if self.replay else self.loss_of(*batch)
         self.batches_done += 1
         if self.batches_done % self.recipe.log_steps == 0:  # reading the loss waits for the device
             self.log_dict({"train/loss": loss.detach(), "train/lr": self.trainer.optimizers[0].param_groups[0]["lr"]})
             self.log("loss", loss.detach(), prog_bar=True, logger=False)
             self.require_finite()
         return loss
+
+    def optimizer_step(self, epoch: int, batch_idx: int, optimizer: Any, optimizer_closure: Any = None) -> None:
+        """A replayed step holds the backward pass and the optimiser's step, so this and the next two leave them out."""
+        if self.replay:
+            optimizer_closure()
+        else:
+            optimizer.step(closure=optimizer_closure)
+
+    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: torch.optim.Optimizer) -> None:
+        if not self.replay:
+            optimizer.zero_grad()
+
+    def backward(self, loss: Tensor, *arguments: Any, **settings: Any) -> None:
+        if not self.replay:
+            loss.backward(*arguments, **settings)
 
     def validation_step(self, batch: int, batch_idx: int) -> None:
         self.require_finite()
@@ -128,7 +158,7 @@ class Transcription(lightning.LightningModule):
 
     def require_finite(self) -> None:
         """A loss that is not finite spoils the weights of every rank at the next step, so they all stop together."""
-        if not torch.stack([weight.detach().sum() for weight in self.model.parameters()]).isfinite().all():
+        if not torch.cat([weight.detach().flatten() for weight in self.model.parameters()]).sum().isfinite():
             raise AmtError(
                 f"the loss is no longer finite at step {self.global_step}; the last good weights are kept in "
                 "checkpoints/last.ckpt. Lower optimizer.lr, in a new run_dir"

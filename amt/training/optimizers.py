@@ -1,5 +1,6 @@
 """Optimisers and the learning-rate schedule."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -33,27 +34,34 @@ class Muon(torch.optim.AdamW):
             super().step()
         finally:
             self.param_groups.append(group)
+        alike: dict[torch.Size, list[Tensor]] = defaultdict(list)  # these share their kernels' launches
         for weight in group["params"]:
             if weight.grad is not None:
-                state = self.state[weight]
-                if not state:
-                    state.update(step=torch.tensor(0.0), momentum=torch.zeros_like(weight))
-                update = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 0.07), 0.93).flatten(1)
-                size = 0.2 * max(update.shape) ** 0.5
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(_orthogonalise(update).view(weight.shape), alpha=group["lr"] * size)
+                alike[weight.shape].append(weight)
+        kept = 1 - group["lr"] * group["weight_decay"]
+        for weights in alike.values():
+            updates = torch.stack([self._nesterov(weight).flatten(1) for weight in weights])
+            updates = _orthogonalise(updates) * (group["lr"] * 0.2 * max(updates.shape[1:]) ** 0.5)
+            for weight, update in zip(weights, updates, strict=True):
+                weight.mul_(kept).sub_(update.view(weight.shape))
         return loss
 
+    def _nesterov(self, weight: Any) -> Tensor:
+        state = self.state[weight]
+        if not state:
+            state.update(step=weight.new_zeros(()), momentum=torch.zeros_like(weight))
+        return weight.grad.lerp(state["momentum"].lerp_(weight.grad, 0.07), 0.93)
 
-def _orthogonalise(matrix: Tensor) -> Tensor:
-    """Five Newton-Schulz steps, which bring every singular value near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalise(matrix.T).T.contiguous()
-    matrix = matrix / (matrix.norm() + 1e-12)
+
+def _orthogonalise(matrices: Tensor) -> Tensor:
+    """Five Newton-Schulz steps on `[count, rows, columns]`, which bring every singular value near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalise(matrices.mT).mT.contiguous()
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix
+        gram = matrices @ matrices.mT
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), matrices, beta=3.4445)
+    return matrices
 
 
 @dataclass(frozen=True)
@@ -74,11 +82,12 @@ class Optimizer:
         if self.name not in ("adam", "adamw", "muon"):
             raise AmtError(f"optimizer.name must be adam, adamw or muon, not {self.name}")
 
-    def build(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+    def build(self, parameters: Iterable[nn.Parameter], clipped: bool = False) -> torch.optim.Optimizer:
+        """Under mixed precision, Lightning refuses to clip the gradients of a fused optimiser."""
         if self.name == "muon":
             return Muon(parameters, self.lr, self.weight_decay)
         kind, betas = (torch.optim.Adam, (0.9, 0.999)) if self.name == "adam" else (torch.optim.AdamW, (0.9, 0.98))
-        return kind(parameters, self.lr, betas, weight_decay=self.weight_decay, fused=True)
+        return kind(parameters, self.lr, betas, weight_decay=self.weight_decay, fused=not clipped)
 
     def rate(self, progress: float, epoch: int) -> float:
         """The learning rate when `progress`, from 0 to 1, of the run is done."""

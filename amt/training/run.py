@@ -9,7 +9,7 @@ import torch
 from amt import registry
 from amt.atomic import write_text
 from amt.data.augmentation import Augmentation
-from amt.data.batches import Batches
+from amt.data.batches import Batch, Batches
 from amt.data.cache import Cache, cache_folder
 from amt.data.pieces import SPLITS, Piece, in_split
 from amt.data.sources import Source, training_sources
@@ -25,7 +25,6 @@ from amt.training import hardware
 from amt.training.fitting import Fitting
 from amt.training.run_folder import RunFolder
 from amt.training.validation import Validation
-from amt.training.velocity import fit_velocities
 
 _TEMPLATE_BATCHES = 40
 
@@ -41,6 +40,9 @@ def train(config: dict[str, Any]) -> None:
     if run.finished():
         print(f"{run.path} holds a finished run, so there is nothing to do. Raise a limit to train on.")
         return
+    if run.checkpoint.exists() and (begun := ModelFile.read(run.checkpoint)).network != config["model"]:
+        config["model"] = begun.network  # it predates one of the keys, whose value in code it was trained with
+        model = build_model(config["frontend"], config["model"])
     start = ModelFile.read(config["init_from"]) if config["init_from"] and not run.checkpoint.exists() else None
     if start:
         _inherit(model, start)
@@ -65,7 +67,7 @@ def train(config: dict[str, Any]) -> None:
         device = fitting.device
         fitting.fit(model, batches, Validation(in_split(pieces, "valid"), batches.cache, config["validation_s"]))
     if fitting is None or fitting.leads:
-        _finish(run, tuner, pieces, batches, device, start)
+        _finish(run, tuner, pieces, device, start)
 
 
 def _inherit(model: Model, start: ModelFile) -> None:
@@ -83,28 +85,25 @@ def _batches(config: dict[str, Any], model: Model, sources: list[Source]) -> Bat
     cache.prepare([piece for source in sources for piece in source.pieces])
     mix = [(in_split(source.pieces, "train"), source.weight) for source in sources]
     shape = config["batch"]["excerpts"], config["batch"]["frames"], model.margin_frames
-    return Batches(mix, cache, model.signature, augmentation, *shape, config["seed"])
+    return Batches(
+        mix, cache, model.signature, augmentation, *shape, config["seed"], new_clips=config["batch"]["new_clips"]
+    )
 
 
 @torch.no_grad()
 def _fit_templates(model: Model, batches: Batches, device: torch.device) -> None:
     def example(step: int) -> tuple[torch.Tensor, torch.Tensor]:
-        samples, targets = batches.example(step, device)
+        samples, targets = batches.augmented(Batch(*(part.to(device) for part in batches[step])))
         return model.spectrum(samples, model.margin_frames).flatten(0, 1), targets[:, :, 0].flatten(0, 1)
 
     assert isinstance(model.network, Method)
     model.network.fit(map(example, range(_TEMPLATE_BATCHES)))
 
 
-def _finish(
-    run: RunFolder, tuner: Tuner, pieces: list[Piece], batches: Batches, device: torch.device, start: ModelFile | None
-) -> None:
+def _finish(run: RunFolder, tuner: Tuner, pieces: list[Piece], device: torch.device, start: ModelFile | None) -> None:
     """Tune the best weights on the validation split, save them, and score them on the test split."""
     best, test = ModelFile.read(run.checkpoint), in_split(pieces, "test")
-    checkpoint, model = read_tensors(run.checkpoint), best.build().to(device)
-    fit_velocities(model, batches, checkpoint["global_step"], device)
-    best = replace(best, weights=model.cpu().state_dict())
-    transcriber = transcriber_for(best, device)
+    checkpoint, transcriber = read_tensors(run.checkpoint), transcriber_for(best, device)
     transcriber.decoding, valid = tuner.tune(model_scores(transcriber, in_split(pieces, "valid"), "Tuning"))
     tuned = replace(best, decoding=transcriber.decoding)
     tuned.write(run.model)

@@ -23,6 +23,7 @@ _FREE = (
     "trainer",
     "workers",
     "compile",
+    "cuda_graph",
     "patience",
     "checkpoint_interval_s",
     "validation_s",
@@ -30,7 +31,7 @@ _FREE = (
     "sweep",
     "launcher",
 )
-_FREE_IN_DATA = ("root", "download", "url", *RUN_KEYS)
+_FREE_IN_DATA = ("root", "samples", "download", "url", *RUN_KEYS)
 
 
 class RunFolder:

@@ -2,6 +2,8 @@ pitch_shift: 0
 detune_cents: 0.0
 gain_db: 0.0
 equaliser_db: 0.0
+reverb_s: 0.8
+reverb_db: 3.0
 bandwidth: 0.0
 reverb: 0.0
 noise: 0.0

@@ -19,3 +19,4 @@ model:
   level_s: 0.0
   phase: raw
 batch: {excerpts: 1, frames: 321}
+trainer: {log_every_n_steps: 100}
