@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -90,7 +90,7 @@ class Tuner:
         frames: Mapping[str, Sequence[float]],
         notes: Mapping[str, Sequence[float]],
         per_pitch: bool = False,
-        from_onsets: bool = False,
+        from_onsets: bool | Literal["always"] = False,
     ) -> None:
         self._from_onsets = from_onsets
         frames, notes = (
@@ -126,7 +126,7 @@ class Tuner:
             notes, score = _climb(start, grid, reread, _note_score)
             if self._from_onsets:
                 struck = _climb(notes, grid, reread, _frame_accuracy)
-                if struck[1] > accuracy:
+                if struck[1] > accuracy or self._from_onsets == "always":
                     frames, accuracy = struck
         return Decoding(frames, notes), {
             "frame_accuracy": accuracy,
@@ -141,8 +141,8 @@ def _climb(
     pieces: Callable[[], Iterator[tuple[Scores, Notes]]],
     rate: Callable[[Notes, Notes], float],
 ) -> tuple[NoteDecoder, float]:
-    """Improve one setting at a time, until none helps. A setting with one value is fixed at it."""
-    best = replace(best, **{key: values[0] for key, values in grid.items() if len(values) == 1})
+    """Improve one setting at a time, until none helps. Each stays within the range of its values."""
+    best = replace(best, **{key: min(max(getattr(best, key), min(row)), max(row)) for key, row in grid.items()})
     rated: dict[NoteDecoder, float] = {}
     for key, values in [*grid.items()] * _ROUNDS or [("", [])]:
         options = [best, *(replace(best, **{key: float(value)}) for value in values)]

@@ -17,6 +17,8 @@ from amt.synthesis.synthesiser import synthesise
 
 # How often the built-in synthesiser stands in for a sound font. Fonts have no solo singers.
 _SYNTHESISED = {"voice": 0.75, "guitar": 0.35, "piano": 0.2}
+# A note begins, to a listener, once its pitch is there, and its sound starts this much sooner.
+_SPEAKS_S = {"piano": 0.0, "plucked": 0.0, "mallet": 0.0, "guitar": 0.008, "voice": 0.016}
 _RECORDED = 0.35  # the share of parts that go to recorded notes, where an instrument has them
 
 
@@ -50,7 +52,7 @@ class Studio:
         parts = self._parts(seed)
         mix = np.zeros(samples, dtype=np.float32)
         for part in parts:
-            mix += self._play(rng, part, samples) * 10 ** ((part.gain_db + rng.normal(0, 3.2)) / 20)
+            mix += self._play(rng, part, samples) * 10 ** ((part.gain_db + rng.normal(0, 3.8)) / 20)
         if not parts or rng.random() < 0.3 * self.expression:
             mix += noises.room_noise(rng, samples) * log_uniform(rng, 0.003, 0.08)
         if rng.random() < 0.1 * self.expression:  # an overdriven microphone
@@ -80,7 +82,8 @@ class Studio:
         power = track**2
         track = track / np.sqrt(power[power >= 1e-3 * power.max()].mean() + 1e-20)
         extras = noises.playing_noise(rng, family, played, samples) + noises.sympathy(rng, family, track)
-        return track + self.expression * extras
+        early = round(self.expression * _SPEAKS_S.get(family, 0.012) * SAMPLE_RATE)
+        return np.pad((track + self.expression * extras)[early:], (0, early))
 
     def _sample(self, rng: np.random.Generator, part: Part, played: list[Gesture], samples: int) -> np.ndarray:
         """Through a font. Its notes are all alike, so each gets a timbre and a tuning a little of its own."""

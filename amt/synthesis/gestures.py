@@ -56,7 +56,7 @@ def gestures(rng: np.random.Generator, part: Part, expression: float) -> list[Ge
     if family not in _MANNERS or not expression or (part.instrument.struck and not part.melodic):
         return [Gesture(_released(note, family)) for note in part.notes]
     vibrato, drift, glide_s, slurs = (expression * most for most in _MANNERS[family])
-    vibrato, drift, slurs = vibrato * rng.random() ** 1.5, drift * rng.uniform(0.3, 1), slurs * rng.uniform(0, 1.6)
+    vibrato, drift, slurs = vibrato * rng.random() ** 1.3, drift * rng.uniform(0.3, 1), slurs * rng.uniform(0, 1.6)
     chains: list[list[Note]] = []
     for note in part.notes:
         joins = (chain for chain in chains[-3:] if _can_slur(chain, note, family))
@@ -118,7 +118,7 @@ def _shape(
     cycle = np.sin(
         2 * np.pi * np.cumsum(rate_hz * (1 + 0.07 * wander(rng, count, 80))) / CONTROL_RATE + rng.uniform(0, 7)
     )
-    cycle *= rng.uniform(0.4, 1) * (age_s / rng.uniform(0.05, 0.5)).clip(max=1)
+    cycle *= rng.uniform(0.5, 1) * (age_s / rng.uniform(0.05, 0.5)).clip(max=1)
     if family == "guitar":
         return Gesture(first, bend + vibrato * cycle)
     gain_db += min(8 * vibrato, 2.5) * cycle

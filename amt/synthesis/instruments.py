@@ -33,7 +33,7 @@ class Part:
 
 
 PIANO = Instrument("piano", "piano", (1, 1, 1, 2, 2, 4), 21, 108, 10.0)
-GUITAR = Instrument("guitar", "guitar", (25, 25, 26, 26, 26, 27, 28), 38, 86, 4.0)
+GUITAR = Instrument("guitar", "guitar", (25, 25, 25, 26, 26, 26, 26, 26, 27, 27, 28, 28, 30), 38, 86, 4.0)
 BASS = Instrument("bass", "guitar", (33, 34, 35, 36), 28, 60, 1.5)
 DRUMS = Instrument("drums", "drums", (1, 9, 17, 33), 35, 81)
 ORGAN = Instrument("organ", "organ", (21, 22, 23, 81, 82), 36, 91)

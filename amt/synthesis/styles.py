@@ -17,7 +17,7 @@ _TUNE_BEATS = (0.25, 0.5, 0.5, 0.5, 1, 1, 1, 1.5, 2, 3)
 
 def _passage(rng: Rng, duration_s: float, scores: Scores) -> Notes:
     """Some bars of a score, transposed and at another tempo."""
-    score, stretch = pick(rng, scores), log_uniform(rng, 0.8, 1.7)
+    score, stretch = pick(rng, scores), log_uniform(rng, 0.75, 1.6)
     start_s = rng.uniform(0, max(score.end_s - duration_s / stretch, 0))
     notes = score.excerpt(start_s, start_s + duration_s / stretch, stretch)
     return notes.replace(pitch=np.rint(notes.pitch) + rng.integers(-5, 6))
@@ -62,7 +62,7 @@ def guitarist(rng: Rng, duration_s: float, scores: Scores) -> list[Part]:
 
 
 def chorale(rng: Rng, duration_s: float, scores: Scores) -> list[Part]:
-    players = pick(rng, (instruments.ORCHESTRA,) * 4 + (instruments.BOWED, instruments.VOICES))
+    players = pick(rng, (instruments.ORCHESTRA,) * 4 + (instruments.BOWED, instruments.VOICES, instruments.VOICES))
     lines = Harmony(rng, duration_s, beats_per_chord=1).voices(pick(rng, (2, 3, 4, 4, 4, 4, 5)))
     return [Part(that_can_play(rng, line, players), line, melodic=True) for line in lines]
 
