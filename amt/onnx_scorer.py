@@ -44,6 +44,7 @@ class OnnxScorer:
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # a plan for each input length costs more memory than it saves time
         options.intra_op_num_threads = _threads()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would slow decoding
         try:
             # From bytes, so that the model cannot name other files to load.
             providers = [(provider, {"device_id": index or "0"} if kind == "cuda" else {})]

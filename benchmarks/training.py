@@ -20,7 +20,9 @@ from amt.data.batches import Batches
 from amt.data.cache import Cache
 from amt.data.synthetic import synthetic
 from amt.model_file import build_model
+from amt.models.base import Model
 from amt.models.deepcomplex import complex_trunk
+from amt.models.pitchwise import PARTIALS, Mix, gather
 from amt.training.losses import Loss
 from amt.training.optimizers import Optimizer
 from amt.training.replay import Replay
@@ -82,7 +84,7 @@ class _PeerCQT(nn.Module):
 
 
 def step(device: torch.device) -> Iterator[Case]:
-    """Both sides share the loader, the loss, the optimiser and, on a GPU, our graph; the frontend and trunk differ."""
+    """Both sides share the loader, the loss, the optimiser and, on a GPU, our graph. The peer's head is plain."""
     for label, choice in (
         ("default recipe", "model=deepcomplex_lstm_cqt"),
         ("thesis recipe", "experiment=thesis_lstm_cqt"),
@@ -91,13 +93,21 @@ def step(device: torch.device) -> Iterator[Case]:
             yield _step_case(label, compose("train", [choice]), Path(folder), device)
 
 
-def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> Case:
-    ours = build_model(config["frontend"], config["model"])
+def _peer_model(ours: Model, frontend: type[nn.Module]) -> Model:
     peer = copy.deepcopy(ours)
     peer.network.trunk = PeerTrunk(ours.network.trunk)
-    x = torch.randn(64, 504, 2)
-    require_close(ours.network.trunk(x), peer.network.trunk(x), 5e-3)
-    peer.frontend = _PeerCQT(CQT2010v2, ours.frontend.hop_samples)
+    if partials := getattr(peer.network.head, "partials", None):
+        partials.forward = lambda x: Mix.forward(partials, gather(x, PARTIALS, partials.pitches))
+    peer.frontend = _PeerCQT(frontend, ours.frontend.hop_samples)
+    return peer
+
+
+def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> Case:
+    ours = build_model(config["frontend"], config["model"])
+    peer, spectrum = _peer_model(ours, CQT2010v2), torch.randn(2, 32, 1, 2, 504)
+    with torch.random.fork_rng([]):  # so that both draw the same jitter
+        expected = peer.network(spectrum)
+    require_close(ours.network(spectrum), expected, 5e-3)
     pieces, cache = synthetic({"piano": 1}, {"train": 4, "valid": 0, "test": 0}, 10.0, 0.3), Cache(folder, 11025)
     batches = Batches(
         [(pieces, 1.0)],
@@ -128,7 +138,6 @@ def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> 
 
     if device.type != "cuda":
         return Case(label, stepper(ours), {"complexPyTorch": stepper(peer)})
-    dense = copy.deepcopy(peer)
-    dense.frontend = _PeerCQT(CQT1992v2, ours.frontend.hop_samples)
+    dense = _peer_model(ours, CQT1992v2)
     ours.network.compile(dynamic=False)
     return Case(label, stepper(ours, mixed=True), {"with CQT2010v2": stepper(peer), "with CQT1992v2": stepper(dense)})

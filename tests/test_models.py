@@ -10,6 +10,7 @@ from amt.decoding import Decoding
 from amt.grid import frame_count
 from amt.inference.transcriber import Transcriber
 from amt.model_file import build_model
+from amt.models.pitchwise import PARTIALS, Mix, Partials, gather
 from amt.torch_scorer import TorchScorer
 
 
@@ -85,6 +86,15 @@ def test_chunks_leave_no_seams():
     scorer.chunk_s = 3.0
     chunked = Transcriber(scorer, Decoding()).scores((samples, 16000), tuning_hz=440).values
     np.testing.assert_allclose(chunked, scorer(samples), atol=1e-5)
+
+
+@pytest.mark.parametrize(("semitones", "pitches"), [(98, 88), (84, 84), (20, 20), (7, 7)])
+def test_mixing_partials_in_place_equals_gathering_them(semitones, pitches):
+    layer, x = Partials(3, 4, pitches).double(), torch.randn(2, 5, semitones, 3, dtype=torch.double, requires_grad=True)
+    fast, plain = layer(x), Mix.forward(layer, gather(x, PARTIALS, pitches))
+    torch.testing.assert_close(fast, plain)
+    grad, wanted = torch.randn_like(plain), [x, *layer.parameters()]
+    torch.testing.assert_close(torch.autograd.grad(fast, wanted, grad), torch.autograd.grad(plain, wanted, grad))
 
 
 def test_no_tensor_is_left_on_the_cpu():

@@ -16,7 +16,7 @@ from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
 from amt.models.features import Loudness, PhaseAdvance
-from amt.models.pitchwise import PARTIALS, Mix, gather, projection
+from amt.models.pitchwise import Mix, Partials, gather, projection
 from amt.models.recurrence import SpanLSTM
 from amt.notes import hz_to_midi
 
@@ -138,7 +138,7 @@ class Harmonic(Network):
         level_frames = round(level_s / (self.stride * frontend.frame_s))
         self.input = _Input(frontend, self.pitches.start, self.stride, level_frames, gain, phase)
         self.stem = _Convolution(self.input.width, stem, pitch_taps=3, dilation=1, ahead=1)
-        self.partials = Mix(len(PARTIALS) * stem, channels)
+        self.partials = Partials(stem, channels, len(self.pitches))
         self.register = nn.Parameter(torch.zeros(len(self.pitches), channels))
 
         layers: list[_Convolution | _AcrossPitch | _Recurrent] = []
@@ -175,7 +175,7 @@ class Harmonic(Network):
         return self.output(x).transpose(2, 3)
 
     def _start(self, spectrum: Tensor) -> Tensor:
-        x = self.partials(gather(self.stem(self.input(spectrum)), PARTIALS, len(self.pitches)))
+        x = self.partials(self.stem(self.input(spectrum)))
         return x + self.register.to(x.dtype)
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from amt.models.base import pitch_outputs
-from amt.models.pitchwise import PARTIALS, Mix, gather, projection
+from amt.models.pitchwise import Partials, projection
 from amt.models.recurrence import LSTM, SpanLSTM
 
 
@@ -65,7 +65,7 @@ class PitchHead(nn.Module):
         super().__init__()
         self.keys, units = len(pitches), sizes.frequency_lstm
         self.register_buffer("projection", projection(centres, np.array(pitches)), persistent=False)
-        self.partials = Mix(len(PARTIALS) * features, channels)
+        self.partials = Partials(features, channels, self.keys)
         self.register = nn.Parameter(torch.zeros(self.keys, channels))
         self.along_frequency = LSTM(channels, units, bidirectional=True) if units else None
         self.decide = _Decide(channels + 2 * units, 1, sizes)
@@ -74,7 +74,7 @@ class PitchHead(nn.Module):
         batch, frames = x.shape[:2]
         if self.projection is not None:
             x = self.projection.T @ x
-        x = self.partials(gather(x, PARTIALS, self.keys)) + self.register
+        x = self.partials(x) + self.register
         if self.along_frequency is not None:
             x = torch.cat([x, self.along_frequency(x.flatten(0, 1)).reshape(batch, frames, self.keys, -1)], dim=3)
         return self.decide(x.transpose(1, 2).flatten(0, 1)).reshape(batch, self.keys, frames).transpose(1, 2)

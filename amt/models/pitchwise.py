@@ -4,8 +4,9 @@ On a log-frequency axis a note's partials lie at fixed distances above it, so ga
 distances shows every pitch its own partials.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,6 +43,50 @@ class Mix(nn.Module):
         # On a CPU, torch's fastest kernel for this is a convolution over a large batch.
         rows = x.flatten(0, 1).unsqueeze(1).permute(0, 3, 1, 2)
         return F.relu(self.norm(self.convolution(rows))).permute(0, 2, 3, 1).view(*x.shape[:3], -1)
+
+
+class Partials(Mix):
+    """`Mix` of the channels at each pitch's partials."""
+
+    def __init__(self, inputs: int, outputs: int, pitches: int) -> None:
+        super().__init__(len(PARTIALS) * inputs, outputs)
+        self.pitches = pitches
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not x.is_cpu or torch.is_autocast_enabled("cpu") or torch.jit.is_tracing() or torch.compiler.is_compiling():
+            return super().forward(gather(x, PARTIALS, self.pitches))
+        weights = self.convolution.weight.view(-1, len(PARTIALS), x.shape[3]).permute(1, 2, 0)
+        y = _ShiftedProducts.apply(x.flatten(0, 1).transpose(0, 1).contiguous(), weights.contiguous(), self.pitches)
+        y = F.relu(self.norm(y.transpose(0, 1).contiguous().unsqueeze(1).permute(0, 3, 1, 2)))
+        return y.permute(0, 2, 3, 1).view(*x.shape[:2], self.pitches, -1)
+
+
+class _ShiftedProducts(torch.autograd.Function):
+    """With pitch as the outer axis, each partial's rows lie together, so a CPU is spared gathering them."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weights: Tensor, pitches: int) -> Tensor:
+        ctx.save_for_backward(x, weights)
+        y = x.new_zeros(pitches, x.shape[1], weights.shape[2])
+        for weight, (partial, pitch) in zip(weights, _overlaps(x, y), strict=True):
+            pitch.addmm_(partial, weight)
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        x, weights = ctx.saved_tensors
+        grad, grad_x = grad.contiguous(), torch.zeros_like(x)
+        for weight, (partial, pitch) in zip(weights, _overlaps(grad_x, grad), strict=True):
+            partial.addmm_(pitch, weight.T)
+        return grad_x, torch.stack([partial.T @ pitch for partial, pitch in _overlaps(x, grad)]), None
+
+
+def _overlaps(semitones: Tensor, pitches: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+    """For each distance, views of the rows at that distance and of the pitches that have them."""
+    for distance in PARTIALS:
+        low = min(max(-distance, 0), len(pitches))
+        rows = semitones[max(low + distance, 0) :][: len(pitches) - low]
+        yield rows.flatten(0, 1), pitches[low : low + len(rows)].flatten(0, 1)
 
 
 def gather(x: Tensor, distances: Sequence[int], pitches: int, *more: Tensor) -> Tensor:

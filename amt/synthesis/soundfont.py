@@ -28,7 +28,11 @@ def find_font(name: str, *folders: Path) -> Path:
     """A path, or the name of a sound font in these folders or the system's."""
     for path in (
         Path(name).expanduser(),
-        *(Path(folder, f"{name}{suffix}") for folder in (*folders, *_SEARCH) for suffix in ("", ".sf2", ".sf3")),
+        *(
+            Path(folder, f"{name}{suffix}")
+            for folder in (*map(str, folders), *_SEARCH)
+            for suffix in ("", ".sf2", ".sf3")
+        ),
     ):
         if path.is_file():
             return path.resolve()
