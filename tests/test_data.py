@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import soundfile
@@ -12,6 +14,7 @@ from amt.data.folder import folder
 from amt.data.maps import maps
 from amt.data.pieces import complete_splits
 from amt.data.sources import load_pieces, training_sources
+from amt.data.synthetic import synthetic
 from amt.frontends.cqt import CQT
 from amt.inference.scorer import Signature
 from amt.notes import midi_to_hz
@@ -169,3 +172,18 @@ def test_sources_are_mixed_by_weight(tmp_path):
     sources = [(folder(tmp_path / "low"), 1.0), (folder(tmp_path / "high"), 3.0)]
     targets = Batches(sources, Cache(tmp_path / "cache", 11025), SIGNATURE, Augmentation(), 400, 2, 0, 0)[0].targets
     assert targets[:, 0, 0, 40 - 21].mean() == pytest.approx(0.25 * 9 / 9.5, abs=0.06)
+
+
+def test_new_clips_come_into_play_step_by_step(tmp_path):
+    pieces = synthetic({"scatter": 1}, {"train": 1000, "valid": 0, "test": 0}, 0.3, 0.0)
+    batches = Batches([(pieces, 1.0)], Cache(tmp_path, 11025), SIGNATURE, Augmentation(), 4, 8, 0, 0, new_clips=0.5)
+    for steps, least, most in ((2, 2, 4), (40, 15, 23)):
+        drawn = [batches[step] for step in range(steps)]
+        assert least <= len(list(tmp_path.rglob("*.f16"))) <= most
+    assert torch.equal(drawn[7].samples, batches[7].samples)
+
+
+def test_a_batch_passes_between_processes_unchanged(tmp_path):
+    pieces = synthetic({"scatter": 1}, {"train": 2, "valid": 0, "test": 0}, 1.0, 0.0)
+    batch = Batches([(pieces, 1.0)], Cache(tmp_path, 11025), SIGNATURE, Augmentation(pitch_shift=2), 3, 50, 1, 0)[0]
+    torch.testing.assert_close(pickle.loads(pickle.dumps(batch)), batch, atol=0, rtol=0)

@@ -140,6 +140,15 @@ def test_multi_f0_from_onsets_ignores_a_pitch_that_was_never_struck():
     assert [Decoding.from_dict(decoding.to_dict()) for decoding in (plain, gated)] == [plain, gated]
 
 
+def test_tuning_keeps_to_the_values_given_even_where_others_score_better():
+    pieces = [(Scores(ideal(tune()), FRAME_S, PITCHES, 6.4, 440.0), tune())]
+    decoding, _ = Tuner({}, {"hold_threshold": [0.98, 0.99], "min_note_s": [0.3, 0.4]}, from_onsets="always").tune(
+        pieces
+    )
+    assert (decoding.frames.min_note_s, decoding.notes.min_note_s) == (0.3, 0.3)
+    assert decoding.notes.hold_threshold in (0.98, 0.99)
+
+
 def test_higher_sensitivity_finds_more():
     scores = Scores(wobbly(2), FRAME_S, PITCHES, 4.79, 440.0)
     results = [scores.decode(Decoding().with_sensitivity(value)) for value in (0, 0.5, 1)]

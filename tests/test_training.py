@@ -235,6 +235,16 @@ def test_losses_equal_their_definitions():
     torch.testing.assert_close(Loss(cross_entropy=0, mirex=1)(1e6 * logits, truth), 1 - accuracy)
 
 
+def test_velocities_that_are_all_too_high_cost_less_than_ones_in_the_wrong_order():
+    truth = torch.tensor([1.0, 1.0, 0.5]).view(1, 1, 3, 1).repeat(1, 2, 1, 1)
+    losses = []
+    for velocities in ([0.5, 0.5], [0.6, 0.6], [0.6, 0.4]):
+        logits = torch.zeros_like(truth)
+        logits[0, :, 2, 0] = torch.tensor(velocities).logit()
+        losses.append(float(Loss(cross_entropy=0, onset=0, velocity=1)(logits, truth)))
+    assert losses == pytest.approx([0, 0.2 * 0.2 / 3, 0.2 / 3], abs=1e-5)
+
+
 def test_the_thesis_schedule_steps_down_by_epoch():
     optimizer = Optimizer("adam", 1e-3, epochs=[[10, 0.1], [100, 0.05]])
     assert [optimizer.rate(0.5, epoch) for epoch in (9, 10, 100)] == pytest.approx([1e-3, 1e-4, 5e-5])

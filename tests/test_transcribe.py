@@ -64,7 +64,7 @@ def test_known_notes_are_found_from_every_kind_of_input(model, song):
 def test_louder_notes_get_higher_velocities(model):
     soft, loud = NOTES[NOTES.onset_s % 1 < 0.5], NOTES[NOTES.onset_s % 1 > 0.5]
     found = model.transcribe((0.25 * play(soft, duration_s=7) + play(loud, duration_s=7), 16000)).notes
-    assert found[found.onset_s % 1 < 0.5].velocity.mean() + 6 < found[found.onset_s % 1 > 0.5].velocity.mean()
+    assert found[found.onset_s % 1 < 0.5].velocity.mean() + 10 < found[found.onset_s % 1 > 0.5].velocity.mean()
 
 
 @pytest.mark.parametrize("slope", [None, 0, 0.5, 1, 2], ids=["silence", "white", "pink", "brown", "rumble"])

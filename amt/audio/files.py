@@ -20,7 +20,8 @@ MAX_HOURS = 24
 
 _LEAST_GAP_S, _MOST_GAP_S = 0.04, 600  # smaller jumps in time stamps are jitter, and larger ones a new clock
 # Playlists and scripts (hls, concat) open other files, and no demuxer may reach the network.
-_OPEN_OPTIONS = {"protocol_whitelist": "none"}
+# In 16-bit WAV, FFmpeg would search 32 packets for a disguised codec, which is a third of a short clip's time.
+_OPEN_OPTIONS = {"protocol_whitelist": "none", "max_probe_packets": "4"}
 
 
 def name_of(audio: Audio) -> str:
