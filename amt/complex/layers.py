@@ -1,10 +1,13 @@
 """Complex convolution, linear map, activation and pooling, each as one real operation."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from amt.eager import eager_on_cpu
 
 
 @torch.no_grad()
@@ -30,6 +33,34 @@ def _as_image(x: Tensor) -> Tensor:
 
 def _from_image(x: Tensor) -> Tensor:
     return x.permute(0, 2, 3, 1).squeeze(1)
+
+
+def _convolve(x: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
+    padding = (int(weight.shape[2]) - 1) // 2
+    return _from_image(F.conv2d(_as_image(x), weight.unsqueeze(2), bias, (1, stride), (0, padding)))
+
+
+class _Convolve(torch.autograd.Function):
+    """`_convolve`, with the weight's gradient as one matrix product, in half the time of the CPU's own kernel."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        ctx.stride = stride
+        return _convolve(x, weight, bias, stride).detach()  # not a view, so that callers may change it in place
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight = ctx.saved_tensors
+        (outputs, inputs, kernel), grad_x = weight.shape, None
+        padding, rows = (kernel - 1) // 2, grad.flatten(0, 1)
+        if ctx.needs_input_grad[0]:
+            settings = (None, (1, ctx.stride), (0, padding), (1, 1), False, (0, 0), 1, (True, False, False))
+            image = torch.ops.aten.convolution_backward(_as_image(grad), _as_image(x), weight.unsqueeze(2), *settings)
+            grad_x = _from_image(image[0])
+        windows = F.pad(x, (0, 0, padding, padding)).flatten(1).unfold(1, kernel * inputs, ctx.stride * inputs)
+        grad_weight = (windows.flatten(0, 1).T @ rows).view(kernel, inputs, outputs).permute(2, 1, 0)
+        return grad_x, grad_weight, rows.sum(0), None
 
 
 class ComplexLinear(nn.Module):
@@ -59,11 +90,8 @@ class ComplexConv1d(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if self.kernel % 2 == 0:
             x = F.pad(x, (0, 0, 0, 1))
-        return _from_image(
-            F.conv2d(
-                _as_image(x), self.real_weight().unsqueeze(2), self.bias, (1, self.stride), (0, (self.kernel - 1) // 2)
-            )
-        )
+        convolve = _Convolve.apply if eager_on_cpu(x) else _convolve
+        return convolve(x, self.real_weight(), self.bias, self.stride)
 
 
 class CReLU(nn.ReLU):

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from amt.eager import eager_on_cpu
+
 PARTIALS = (-12, 0, 12, 19, 24, 28, 31, 34, 36)
 
 
@@ -53,7 +55,7 @@ class Partials(Mix):
         self.pitches = pitches
 
     def forward(self, x: Tensor) -> Tensor:
-        if not x.is_cpu or torch.is_autocast_enabled("cpu") or torch.jit.is_tracing() or torch.compiler.is_compiling():
+        if not eager_on_cpu(x):
             return super().forward(gather(x, PARTIALS, self.pitches))
         weights = self.convolution.weight.view(-1, len(PARTIALS), x.shape[3]).permute(1, 2, 0)
         y = _ShiftedProducts.apply(x.flatten(0, 1).transpose(0, 1).contiguous(), weights.contiguous(), self.pitches)

@@ -1,0 +1,11 @@
+"""When a layer may take a path that is written for the CPU's kernels."""
+
+import torch
+from torch import Tensor
+
+
+def eager_on_cpu(x: Tensor) -> bool:
+    """An exporter, the compiler, autocast and a GPU all do better with a layer's plain definition."""
+    return x.is_cpu and not (
+        torch.is_autocast_enabled("cpu") or torch.jit.is_tracing() or torch.compiler.is_compiling()
+    )
