@@ -24,7 +24,7 @@ validation_s: 300  # audio scored at each validation; tuning uses all of it
 checkpoint_interval_s: 300
 workers: null  # loader processes; by default none on a CPU and up to 14 for each GPU
 compile: false
-cuda_graph: true  # on one GPU, without gradient clipping or accumulation, or float16
+cuda_graph: false  # replay each step on one GPU; the models that are known to allow it turn it on
 save_scores: false
 
 # Lightning's own keys. With no limit given, data.default_limit applies.

@@ -124,6 +124,8 @@ def _check_types(config: dict[str, Any], defaults: dict[str, Any]) -> None:
             raise AmtError(f"unknown config key {key}; --cfg shows all keys")
         if key in _LEAST and value is not None and not (isinstance(value, int) and value >= _LEAST[key]):
             raise AmtError(f"{key} must be a whole number from {_LEAST[key]} up, not {value}")
+        if key == "batch.new_clips" and value is not None and not (isinstance(value, int | float) and value > 0):
+            raise AmtError(f"{key} must be a number above 0, not {value}")
         if key in ("trainer.devices", "trainer.val_check_interval") or key.startswith("decoder.") or value is None:
             continue
         if isinstance(default, bool) and not isinstance(value, bool):

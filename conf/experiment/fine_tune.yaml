@@ -8,3 +8,4 @@ augment: {pitch_shift: 2}
 data:
   epoch_steps: 250
   default_limit: {max_epochs: -1, max_time: "00:00:10:00"}
+cuda_graph: false  # the file's network may be anyone's

@@ -4,3 +4,4 @@ optimizer: {lr: 4.0e-4, warmup: 0.03, cooldown: 0.8}
 data:
   epoch_steps: 250
   default_limit: {max_epochs: -1, max_time: "00:00:10:00"}
+cuda_graph: false  # the file's network may be anyone's

@@ -20,4 +20,3 @@ model:
   phase: raw
 batch: {excerpts: 1, frames: 321}
 trainer: {log_every_n_steps: 100}
-workers: 0  # one excerpt is drawn sooner than another process hands it over

@@ -21,3 +21,4 @@ model:
   lowest_pitch: 21
   highest_pitch: 104
 batch: {excerpts: 6, frames: 48}
+cuda_graph: true

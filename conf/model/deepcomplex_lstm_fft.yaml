@@ -15,3 +15,4 @@ model:
   time_lstm: 128
   dense: 1024
 batch: {excerpts: 16, frames: 20}
+cuda_graph: false

@@ -7,3 +7,4 @@ model:
   name: deepreal
   filters: [16, 32, 24]
   padded: true
+cuda_graph: false

@@ -16,3 +16,4 @@ model:
   gain: 300.0  # in log(1 + gain * magnitude / level)
   phase: false  # true adds the phase advance, as a complex input; docs/findings.md compares them
 batch: {excerpts: 8, frames: 80}
+cuda_graph: true
