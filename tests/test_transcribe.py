@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from unittest import mock
 
 import mido
 import numpy as np
@@ -212,6 +213,15 @@ def test_streamed_notes_equal_offline_ones_and_come_in_time(fast, rate, tuning_h
     offline = fast.transcribe((samples, rate), tuning_hz=tuning_hz).notes
     assert note_metrics(offline, ended(events + stream.flush()))["note_offset_f1"] == 1
     assert max(delays) < min(stream.latency_s + 0.05, 0.7)
+
+
+def test_accurate_streams_in_steps_long_enough_to_keep_up():
+    model = amt.load("accurate", "cpu")
+    offline, stream = model.transcribe((SAMPLES, 16000), tuning_hz=440).notes, model.stream(16000)
+    with mock.patch.object(model.scorer, "batch", wraps=model.scorer.batch) as runs:
+        events = [event for block in np.array_split(SAMPLES, 500) for event in stream.push(block)]
+    assert 0 < runs.call_count < 2.5 * len(SAMPLES) / 16000
+    assert note_metrics(offline, ended(events + stream.flush()))["note_offset_f1"] == 1
 
 
 def test_a_stream_needs_constant_memory(fast):

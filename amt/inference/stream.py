@@ -24,7 +24,8 @@ class Stream:
         signature = scorer.signature
         if not signature.streams:
             raise AmtError("this model needs the whole recording, so it cannot stream; the model fast can")
-        step = max(round(_STEP_S / signature.frame_s), 1)
+        # Each run computes the context again, so a model that looks far ahead, and is late anyway, runs less often.
+        step = max(round(_STEP_S / signature.frame_s), signature.future_frames // 5, 1)
         self._chunks = Chunks(scorer, options, options.tuning_hz or CONCERT_A_HZ, step)
         self._converter = Converter(self._chunks.sample_rate, "the stream")
         self._converter.push(np.zeros((1, 0), dtype=np.float32), sample_rate)
