@@ -97,6 +97,19 @@ def test_mixing_partials_in_place_equals_gathering_them(semitones, pitches):
     torch.testing.assert_close(torch.autograd.grad(fast, wanted, grad), torch.autograd.grad(plain, wanted, grad))
 
 
+@pytest.mark.parametrize("part", ["harmonic", "trunk"])
+def test_a_network_without_an_lstm_compiles_to_one_graph(part):
+    if part == "trunk":
+        network, x = built("experiment=thesis_lstm_cqt").network.trunk, torch.randn(8, 504, 2)
+    else:
+        network, x = built("model=harmonic").network, torch.randn(2, 8, 2, 2, 294)
+    compiled = torch.compile(network, backend="eager", fullgraph=True)
+    torch.manual_seed(0)
+    expected = network(x)
+    torch.manual_seed(0)
+    torch.testing.assert_close(compiled(x), expected, atol=1e-3, rtol=1e-3)
+
+
 def test_no_tensor_is_left_on_the_cpu():
     """The meta device stands in for a GPU: like one, it refuses tensors from elsewhere, and it cannot be read."""
     from amt.training.losses import Loss

@@ -100,7 +100,7 @@ def write_notes(folder, names, pitch, silence_s=0.1):
         soundfile.write(folder / name, 0.3 * tone, SAMPLE_RATE)
 
 
-@pytest.mark.parametrize(("name", "pitch"), [("C4.wav", 60), ("Fs3.flac", 54), ("f#3v2.WAV", 54), ("B3.wav", 59)])
+@pytest.mark.parametrize(("name", "pitch"), [("C4.wav", 60), ("Fs3.flac", 54), ("f#3v2.WAV", 54), ("Bb3.wav", 58)])
 def test_a_recorded_note_is_moved_held_and_started_on_time(tmp_path, name, pitch):
     write_notes(tmp_path / "Bowed/viola/more", [name], pitch)
     (bank,), viola = sampler.find_banks(tmp_path), instruments.BOWED[1]
@@ -126,6 +126,10 @@ def test_velocity_chooses_the_layer(tmp_path):
 
 def test_recorded_notes_out_of_place_are_refused(tmp_path):
     with pytest.raises(AmtError, match="holds no recorded notes"):
+        sampler.find_banks(tmp_path)
+    write_notes(tmp_path / "piano/mine", ["A3.wav"], 57)
+    (tmp_path / "piano/mine/C4.wav").write_text("not a note")
+    with pytest.raises(AmtError, match=r"C4\.wav: is not audio"):
         sampler.find_banks(tmp_path)
     write_notes(tmp_path / "fiddle/mine", ["A3.wav"], 57)
     with pytest.raises(AmtError, match=r"A3\.wav: belongs in FAMILY/INSTRUMENT"):

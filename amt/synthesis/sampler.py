@@ -11,14 +11,15 @@ import soxr
 from scipy import signal
 
 from amt.audio import read_audio
+from amt.audio.files import duration_s
 from amt.errors import AmtError
-from amt.folders import find_files
+from amt.folders import find_audio
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.gestures import Gesture, at_samples
 from amt.synthesis.harmony import log_uniform, pick
 from amt.synthesis.instruments import ALL, Instrument
 
-_NAME = re.compile(r"([a-g])([#s]?)(\d)(?:v(\d+))?\.(?:wav|flac|ogg|mp3|aiff?)", re.IGNORECASE)
+_NAME = re.compile(r"([a-g])([#sb]?)(\d)(?:v(\d+))?", re.IGNORECASE)
 _OVERSAMPLING = 2  # which makes linear interpolation clean enough
 _LONGEST_S = 7
 _FADE = 48  # samples
@@ -40,15 +41,17 @@ class Bank:
 
 
 def find_banks(root: Path) -> list[Bank]:
-    """From `FAMILY/INSTRUMENT/.../NOTE.wav`, where a note is named like C4, F#2, Fs2 or, with its layer, C4v9."""
+    """From `FAMILY/INSTRUMENT/.../NOTE.wav`, where a note is named like C4, Bb3, F#2, Fs2 or, with its layer, C4v9."""
     families = sorted({instrument.family for instrument in ALL})
     found: dict[tuple[str, ...], dict[int, list[tuple[int, Path]]]] = defaultdict(lambda: defaultdict(list))
-    for path in find_files(root):
-        if name := _NAME.fullmatch(path.name):
+    for path in find_audio(root):
+        if name := _NAME.fullmatch(path.stem):
             folders = path.relative_to(root).parts[:-1]
             if len(folders) < 2 or folders[0].lower() not in families:
                 raise AmtError(f"{path}: belongs in FAMILY/INSTRUMENT/, where FAMILY is one of {', '.join(families)}")
-            pitch = 12 * (int(name[3]) + 1) + "c d ef g a b".index(name[1].lower()) + bool(name[2])
+            duration_s(path)  # so that a file that is not audio is refused now, and not in the middle of a run
+            accidental = {"": 0, "b": -1}.get(name[2].lower(), 1)
+            pitch = 12 * (int(name[3]) + 1) + "c d ef g a b".index(name[1].lower()) + accidental
             found[folders[:2]][pitch].append((int(name[4] or 0), path))
     if not found:
         raise AmtError(

@@ -115,9 +115,8 @@ class _Sustained:
     def __init__(self, rng: np.random.Generator, instrument: Instrument) -> None:
         self.rng, self.family = rng, instrument.family
         voice = self.family == "voice"
-        self.tilt = {"flute": 2.2, "voice": rng.uniform(1.1, 2.0), "bowed": 0.9, "organ": 1.0}.get(
-            self.family, 0.5
-        ) + rng.normal(0, 0.3)
+        tilts = {"flute": 2.2, "voice": rng.uniform(1.1, 2.0), "bowed": 0.9, "organ": 1.0}
+        self.tilt = tilts.get(self.family, 0.5) + rng.normal(0, 0.3)
         self.even = rng.uniform(0.04, 0.3) if self.family == "clarinet" else 1.0
         self.body = resonances(rng, rng.uniform(4, 9) if self.family == "bowed" else rng.uniform(1.5, 5))
         # Small bodies and bores radiate their lowest notes' fundamentals badly.
