@@ -105,6 +105,8 @@ def _peer_model(ours: Model, frontend: type[nn.Module]) -> Model:
 def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> Case:
     ours = build_model(config["frontend"], config["model"])
     peer, spectrum = _peer_model(ours, CQT2010v2), torch.randn(2, 32, 1, 2, 504)
+    x = torch.randn(64, 504, 2)  # the trunk on its own too, since the outputs' bias would hide its errors
+    require_close(ours.network.trunk(x), peer.network.trunk(x), 5e-3)
     with torch.random.fork_rng([]):  # so that both draw the same jitter
         expected = peer.network(spectrum)
     require_close(ours.network(spectrum), expected, 5e-3)
@@ -131,9 +133,11 @@ def _step_case(label: str, config: dict, folder: Path, device: torch.device) -> 
             loss_of(*(part.to(device) for part in batch)).backward()
             optimizer.step()
 
-        take = Replay(loss_of, optimizer, device) if device.type == "cuda" else plain
-        for _ in range(5 * (take is not plain)):
-            take(batches[next(steps)])
+        take = plain
+        if device.type == "cuda":
+            take = Replay(loss_of, optimizer, device)
+            for _ in range(5):  # until the graph is recorded
+                take(batches[next(steps)])
         return lambda: take(batches[next(steps)])
 
     if device.type != "cuda":
