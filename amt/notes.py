@@ -21,6 +21,11 @@ def hz_to_midi(hz: ArrayLike, tuning_hz: float = CONCERT_A_HZ) -> np.ndarray:
     return 69.0 + 12.0 * np.log2(np.asarray(hz, dtype=float) / tuning_hz)
 
 
+def named_pitch(letter: str, sharps: int, octave: int) -> int:
+    """C4 is 60, and flats count as negative sharps."""
+    return 12 * (octave + 1) + "C D EF G A B".index(letter.upper()) + sharps
+
+
 class Note(NamedTuple):
     onset_s: float
     offset_s: float

@@ -15,7 +15,7 @@ import numpy as np
 from amt.audio import MAX_HOURS
 from amt.errors import AmtError
 from amt.formats.cells import Row, number, read_rows
-from amt.notes import CONCERT_A_HZ, Notes, hz_to_midi, midi_to_hz
+from amt.notes import CONCERT_A_HZ, Notes, hz_to_midi, midi_to_hz, named_pitch
 
 _HEADINGS = {
     "onset": r"(note)?(onset|start|begin|on)(time)?|time|from",
@@ -146,7 +146,7 @@ def _value(path: Path, row: Row, index: int, role: str) -> float:
     if role == "pitch" and (name := _NOTE_NAME.fullmatch(cell)):
         letter, accidentals, octave = name.groups()
         shift = len(accidentals) * (1 if accidentals[:1] in "#♯" else -1)
-        return 12 * (int(octave) + 1) + "C D EF G A B".index(letter.upper()) + shift
+        return named_pitch(letter, shift, int(octave))
     raise AmtError(
         f"{path}, line {line}: " + (f"the {role} {cell[:40]!r} is not a number" if cell else f"the {role} is missing")
     )

@@ -36,6 +36,21 @@ class Gesture:
     """The points at which a singer, without a break, starts another syllable."""
 
 
+@dataclass(frozen=True)
+class Damper:
+    """How a note dies once it is let go. `residue` is the most that a damper or a finger leaves ringing."""
+
+    release_s: float
+    residue: float
+
+    @property
+    def samples(self) -> int:
+        return round(max(5 * self.release_s, 0.8 * bool(self.residue)) * SAMPLE_RATE)
+
+    def gain(self, rng: np.random.Generator, released_s: np.ndarray) -> np.ndarray:
+        return np.maximum(np.exp(-released_s / self.release_s), self.residue * rng.random() * np.exp(-5 * released_s))
+
+
 def at_samples(curve: np.ndarray, count: int) -> np.ndarray:
     """A curve at the sample rate, held at its last value."""
     return np.interp(np.arange(count), np.arange(len(curve)) * (SAMPLE_RATE / CONTROL_RATE), curve)

@@ -14,8 +14,9 @@ from amt.audio import read_audio
 from amt.audio.files import duration_s
 from amt.errors import AmtError
 from amt.folders import find_audio
+from amt.notes import named_pitch
 from amt.synthesis import SAMPLE_RATE
-from amt.synthesis.gestures import Gesture, at_samples
+from amt.synthesis.gestures import Damper, Gesture, at_samples
 from amt.synthesis.harmony import log_uniform, pick
 from amt.synthesis.instruments import ALL, Instrument
 
@@ -35,9 +36,11 @@ class Bank:
     layers: dict[int, list[Path]]
 
     def can_play(self, instrument: Instrument, gestures: list[Gesture]) -> bool:
+        if instrument.family != self.family:
+            return False
         pitches = np.array([gesture.note.pitch for gesture in gestures])
         distances = np.abs(pitches[:, None] - np.array(list(self.layers))).min(axis=1)
-        return instrument.family == self.family and (distances <= _REACH).mean() >= 0.9
+        return (distances <= _REACH).mean() >= 0.9
 
 
 def find_banks(root: Path) -> list[Bank]:
@@ -50,8 +53,7 @@ def find_banks(root: Path) -> list[Bank]:
             if len(folders) < 2 or folders[0].lower() not in families:
                 raise AmtError(f"{path}: belongs in FAMILY/INSTRUMENT/, where FAMILY is one of {', '.join(families)}")
             duration_s(path)  # so that a file that is not audio is refused now, and not in the middle of a run
-            accidental = {"": 0, "b": -1}.get(name[2].lower(), 1)
-            pitch = 12 * (int(name[3]) + 1) + "c d ef g a b".index(name[1].lower()) + accidental
+            pitch = named_pitch(name[1], {"": 0, "b": -1}.get(name[2].lower(), 1), int(name[3]))
             found[folders[:2]][pitch].append((int(name[4] or 0), path))
     if not found:
         raise AmtError(
@@ -82,7 +84,7 @@ def play(
 ) -> np.ndarray:
     keys, shift = np.array(list(bank.layers)), rng.normal(0, 1.5)
     release_s = log_uniform(rng, 0.012, 0.09 if instrument.family == "piano" else 0.05)
-    residue = pick(rng, (0.0, 0.06, 0.15)) * instrument.struck
+    damper = Damper(release_s, pick(rng, (0.0, 0.06, 0.15)) * instrument.struck)
     bright_hz = log_uniform(rng, 1000, 12000)
     track = np.zeros(samples, dtype=np.float32)
     for gesture in gestures:
@@ -91,7 +93,7 @@ def play(
         layers = bank.layers[key]
         source = _recording(layers[int(np.clip(note.velocity / 128 + rng.normal(0, 0.05), 0, 0.99) * len(layers))])
         start, held = round(note.onset_s * SAMPLE_RATE), round((note.offset_s - note.onset_s) * SAMPLE_RATE)
-        count = min(held + round(max(5 * release_s, 0.8 * bool(residue)) * SAMPLE_RATE), samples - start)
+        count = min(held + damper.samples, samples - start)
         if count <= 0:
             continue
         bend = np.zeros(1) if gesture.bend is None else gesture.bend
@@ -99,8 +101,7 @@ def play(
         wave = _read(source, np.cumsum(at_samples(speeds, count)), looped=not instrument.struck)
         if gesture.gain is not None:
             wave *= at_samples(gesture.gain, count)
-        released_s = np.arange(max(count - held, 0), dtype=np.float32) / SAMPLE_RATE
-        wave[held:] *= np.maximum(np.exp(-released_s / release_s), residue * rng.random() * np.exp(-5 * released_s))
+        wave[held:] *= damper.gain(rng, np.arange(max(count - held, 0), dtype=np.float32) / SAMPLE_RATE)
         if len(layers) == 1:  # a soft note is a duller one too
             pole = np.exp(-2 * np.pi * bright_hz * (note.velocity / 90) ** 2 / SAMPLE_RATE)
             wave = signal.lfilter([1 - pole], [1, -pole], wave)

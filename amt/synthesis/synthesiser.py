@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from amt.notes import midi_to_hz
 from amt.synthesis import SAMPLE_RATE
-from amt.synthesis.gestures import CONTROL_RATE, Gesture, at_samples, wander
+from amt.synthesis.gestures import CONTROL_RATE, Damper, Gesture, at_samples, wander
 from amt.synthesis.harmony import log_uniform, pick
 from amt.synthesis.instruments import Instrument
 from amt.synthesis.modes import decaying_modes
@@ -66,14 +66,14 @@ class _Struck:
         self.tilt = rng.uniform(0.2, 1.1) if piano else rng.uniform(0.6, 1.7)
         self.bright_hz = log_uniform(rng, 600, 2200) if piano else log_uniform(rng, 900, 6000)
         self.decay_per_s = log_uniform(rng, 2.5, 7) / instrument.ring_s
-        self.loss_hz, self.release_s = log_uniform(rng, 600, 2500), log_uniform(rng, 0.012, 0.09 if piano else 0.05)
-        self.residue = pick(rng, (0.0, 0.08, 0.2))  # what a damper or a finger leaves ringing
+        self.loss_hz = log_uniform(rng, 600, 2500)
+        self.damper = Damper(log_uniform(rng, 0.012, 0.09 if piano else 0.05), pick(rng, (0.0, 0.08, 0.2)))
         self.body, self.low_hz = resonances(rng, rng.uniform(2, 6)), log_uniform(rng, 60, 170)
 
     def __call__(self, gesture: Gesture) -> np.ndarray:
         rng, note = self.rng, gesture.note
         held = round((note.offset_s - note.onset_s) * SAMPLE_RATE)
-        samples = held + round(max(5 * self.release_s, 0.8 * bool(self.residue)) * SAMPLE_RATE)
+        samples = held + self.damper.samples
         stretch = 0.1 * ((note.pitch - 62) / 30) ** 3 if self.family == "piano" else 0.0
         fundamental_hz = float(midi_to_hz(note.pitch + stretch + rng.normal(0, 0.03)))
         order = np.array([1.0, 4, 10]) if self.family == "mallet" else np.arange(1.0, 49)
@@ -102,11 +102,7 @@ class _Struck:
             speed = at_samples(2 ** (gesture.bend / 12), samples)
             wave = np.interp(np.cumsum(speed), np.arange(len(wave)), wave)
         attack = (index / (rng.uniform(0.001, 0.006) * SAMPLE_RATE)).clip(max=1)
-        released_s = (index - held).clip(min=0) / SAMPLE_RATE
-        damping = np.maximum(
-            np.exp(-released_s / self.release_s), self.residue * rng.random() * np.exp(-5 * released_s)
-        )
-        return wave * attack * damping
+        return wave * attack * self.damper.gain(rng, (index - held).clip(min=0) / SAMPLE_RATE)
 
 
 class _Sustained:
