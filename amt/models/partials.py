@@ -14,7 +14,7 @@ HARMONICS = np.arange(1, 13)
 
 
 def spectral_peaks(magnitudes: Tensor, spacing_hz: float) -> tuple[Tensor, Tensor]:
-    """XX"""
+    """Each inner bin's frequency, refined by a parabola, and its magnitude if it is a peak. There is no DC bin."""
     a, b, c = (magnitudes + 1e-9).log().unfold(-1, 3, 1).unbind(-1)
     offset = ((a - c) / (2 * (a - 2 * b + c) - 1e-9)).clamp(-0.5, 0.5)
     bins = torch.arange(2, magnitudes.shape[-1], device=magnitudes.device)
