@@ -7,6 +7,7 @@ from amt.frontends.cqt import CQT
 from amt.frontends.fft import FFT
 from amt.frontends.nnaudio_cqt import NnAudioCQT
 from amt.grid import frame_count
+from amt.models.base import Model, Network
 
 
 def as_complex(spectrum):
@@ -52,6 +53,18 @@ MAKERS = {
     "fft": lambda hop: FFT(hop_samples=hop),
     "nnaudio": lambda hop: NnAudioCQT(hop_samples=hop, **SMALL),
 }
+
+
+class Doubled(FFT):
+    def forward(self, samples):
+        return 2 * super().forward(samples)
+
+
+@pytest.mark.parametrize("make", [*MAKERS.values(), lambda hop: Doubled(hop_samples=hop)], ids=[*MAKERS, "subclass"])
+@pytest.mark.parametrize(("hop", "trim"), [(64, 1), (64, 40), (77, 33)])
+def test_trimming_leaves_the_other_frames_as_they_were(make, hop, trim):
+    frontend, x = make(hop), torch.randn(2, 6000)
+    torch.testing.assert_close(Model(frontend, Network()).spectrum(x, trim), frontend(x)[:, trim:-trim])
 
 
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)

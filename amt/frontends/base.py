@@ -12,6 +12,7 @@ class Frontend(nn.Module):
 
     Frames follow `amt.grid`, and the signal is zero outside its samples.
     A sinusoid of amplitude 1 has magnitude 1/2 in its bin. `reach_samples` is how far from its centre a frame looks.
+    Training drops `trim_frames` at each end, and leaves that to a `forward` that takes an argument of that name.
     """
 
     def __init__(

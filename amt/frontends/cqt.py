@@ -82,9 +82,11 @@ class _Band(nn.Module):
         stacked = np.concatenate([kernels.real, kernels.imag])
         self.register_buffer("kernels", torch.tensor(stacked, dtype=torch.float32), persistent=False)
 
-    def forward(self, signal: Tensor, hop_samples: int, frames: int) -> Tensor:
-        padded = F.pad(signal, (self.reach - self.margin, self.reach + 1))
-        parts = _correlate(padded, self.kernels, hop_samples // self.rate_divisor, self.dilation)[:, :frames]
+    def forward(self, signal: Tensor, hop_samples: int, frames: int, trim_frames: int) -> Tensor:
+        hop = hop_samples // self.rate_divisor
+        padded = F.pad(signal, (self.reach - self.margin - trim_frames * hop, self.reach + 1))
+        length = (frames - 1) * hop + 2 * self.reach + 1
+        parts = _correlate(padded[:, :length], self.kernels, hop, self.dilation)
         return parts.reshape(parts.shape[0], parts.shape[1], 2, len(self.kernels) // 2)
 
 
@@ -132,13 +134,13 @@ class CQT(Frontend):
                 )
                 self.sources.append((channel, stage))
 
-    def forward(self, samples: Tensor) -> Tensor:
-        frames = samples.shape[1] // self.hop_samples + 1
+    def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
+        frames = samples.shape[1] // self.hop_samples + 1 - 2 * trim_frames
         signals = [samples]
         for halve in self.halvings:
             signals.append(halve(signals[-1]))
         parts: list[list[Tensor]] = [[] for _ in range(self.channels)]
         for band, (channel, stage) in zip(self.bands, self.sources, strict=True):
-            parts[channel].append(band(signals[stage], self.hop_samples, frames))
+            parts[channel].append(band(signals[stage], self.hop_samples, frames, trim_frames))
         channels = [torch.cat(bands, dim=-1) for bands in parts]
         return torch.stack(channels, dim=2) if self.channels > 1 else channels[0].unsqueeze(2)

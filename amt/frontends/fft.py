@@ -31,8 +31,8 @@ class FFT(Frontend):
         window = torch.hann_window(window_samples) if taper else torch.ones(window_samples)
         self.register_buffer("window", window / window.sum(), persistent=False)
 
-    def forward(self, samples: Tensor) -> Tensor:
-        padded = F.pad(samples, (self.reach_samples, self.reach_samples))
+    def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
+        padded = F.pad(samples, (self.reach_samples - trim_frames * self.hop_samples,) * 2)
         size = 2 * self.reach_samples
         if torch.jit.is_tracing():  # ONNX has no complex type
             parts = torch.stft(padded, size, self.hop_samples, window=self.window, center=False, return_complex=False)

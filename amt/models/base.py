@@ -1,5 +1,6 @@
 """What every network declares, and the model that it forms with a frontend."""
 
+import inspect
 import math
 
 from torch import Tensor, nn
@@ -56,9 +57,11 @@ class Model(nn.Module):
 
     def spectrum(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
         """`trim_frames` drops that many frames at each end, whose samples are only context."""
-        with full_precision(samples.device):
-            spectrum = self.frontend(samples)
         trim = trim_frames * self.network.stride
+        with full_precision(samples.device):
+            if trim and "trim_frames" in inspect.signature(self.frontend.forward).parameters:
+                return self.frontend(samples, trim_frames=trim)
+            spectrum = self.frontend(samples)
         return spectrum[:, trim:-trim] if trim else spectrum
 
     def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
