@@ -6,7 +6,7 @@ import torch
 from scipy.linalg import sqrtm
 from torch.nn import functional as F
 
-from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexLinear, CReLU, complex_init_
+from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexLinear, CReLU, complex_init_, fourier
 from amt.complex.folding import fold_batch_norms
 from amt.models.deepcomplex import complex_trunk
 
@@ -22,11 +22,15 @@ def assert_same_values_and_gradients(ours, theirs, inputs):
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize(("kernel", "stride", "length"), [(3, 1, 11), (3, 2, 11), (6, 2, 12), (6, 1, 7), (1, 1, 4)])
-def test_convolution_equals_torchs_complex_one(kernel, stride, length):
-    layer = ComplexConv1d(3, 5, kernel, stride).double()
+@pytest.mark.parametrize("inputs", [3, 64], ids=["direct", "spectral"])
+@pytest.mark.parametrize(
+    ("kernel", "stride", "length"), [(3, 1, 11), (3, 2, 11), (6, 2, 12), (6, 1, 7), (1, 1, 4), (7, 1, 2)]
+)
+def test_convolution_equals_torchs_complex_one(kernel, stride, length, inputs):
+    assert kernel == 1 or length == 2 or fourier.pays(length, inputs + 2, inputs, kernel) == (inputs == 64)
+    layer = ComplexConv1d(inputs, inputs + 2, kernel, stride).double()
     torch.nn.init.normal_(layer.bias)
-    x = torch.randn(2, length, 6, dtype=torch.double, requires_grad=True)
+    x = torch.randn(2, length, 2 * inputs, dtype=torch.double, requires_grad=True)
     padded = F.pad(as_complex(x).mT, ((kernel - 1) // 2, kernel // 2))
     expected = F.conv1d(padded, as_complex(layer.weight, 0), as_complex(layer.bias), stride).mT
     assert_same_values_and_gradients(as_complex(layer(x)), expected, [x, layer.weight, layer.bias])
@@ -98,6 +102,22 @@ def test_initial_weights_are_rayleigh_with_uniform_phase(criterion, variance):
 
 def small_trunk():
     return complex_trunk(1, [(4, 3, 1, 2), (4, 3, 2, 1), (4, 3, 1, 2)])
+
+
+@pytest.mark.parametrize("first", [(4, 3, 1, 2), (8, 7, 2, 1), (8, 4, 3, 3)])
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-3, 0), (0, 0), (1, 30)])
+def test_the_trunk_equals_its_layers_run_one_by_one(first, scale, offset):
+    trunk = complex_trunk(1, [first, (4, 3, 1, 1), (4, 3, 1, 2)]).double()
+    for parameter in trunk.parameters():
+        torch.nn.init.normal_(parameter)
+    plain, x = torch.nn.Sequential(*copy.deepcopy(trunk)), offset + scale * torch.randn(5, 47, 2).double()
+    outputs = [network(x) for network in (trunk, plain)]
+    direction = torch.randn_like(outputs[0])
+    ours, expected = (
+        (y, torch.autograd.grad(y, network.parameters(), direction), network.state_dict())
+        for network, y in zip((trunk, plain), outputs, strict=True)
+    )
+    torch.testing.assert_close(ours, expected, atol=1e-5, rtol=1e-6)
 
 
 def test_trunk_trains_under_mixed_precision():

@@ -1,15 +1,17 @@
 import torch
 from torch import distributed, multiprocessing
 
-from amt.complex import ComplexBatchNorm
+from amt.complex import ComplexBatchNorm, ComplexConv1d, ComplexTrunk
 
 
 def forward_and_back(x, direction, synchronise):
-    layer, x = ComplexBatchNorm(3), x.clone().requires_grad_()
-    layer.synchronise = synchronise
-    y = layer(x)
+    """The first norm is folded into its convolution, and the second runs on its own."""
+    torch.manual_seed(0)
+    trunk = ComplexTrunk(ComplexConv1d(1, 4, 3), ComplexBatchNorm(4), torch.nn.Tanh(), ComplexBatchNorm(4))
+    trunk[1].synchronise = trunk[3].synchronise = synchronise
+    y = trunk(x)
     (y * direction).sum().backward()
-    return y.detach(), x.grad, layer.gamma.grad, layer.running_covariance
+    return y.detach(), torch.cat([weight.grad.flatten() for weight in trunk.parameters()]), trunk.state_dict()
 
 
 def rank(number, folder, x, direction):
@@ -19,11 +21,9 @@ def rank(number, folder, x, direction):
 
 
 def test_two_synchronised_ranks_equal_one_with_both_batches(tmp_path):
-    x, direction = torch.randn(2, 20, 6) + torch.tensor([0.0, 3.0])[:, None, None], torch.randn(2, 20, 6)
+    x = torch.randn(2, 3, 20, 2) + torch.tensor([0.0, 3.0])[:, None, None, None]
+    direction = torch.randn(2, 3, 20, 8)
     multiprocessing.spawn(rank, (tmp_path, x, direction), nprocs=2)
-    y, grad_x, grad_gamma, covariance = map(
-        torch.stack, zip(*(torch.load(tmp_path / f"{n}.pt") for n in (0, 1)), strict=True)
-    )
-    torch.testing.assert_close(
-        (y, grad_x, grad_gamma.sum(0), covariance[1]), forward_and_back(x, direction, False), atol=1e-4, rtol=1e-4
-    )
+    ys, gradients, states = zip(*(torch.load(tmp_path / f"{n}.pt") for n in (0, 1)), strict=True)
+    expected = forward_and_back(x.flatten(0, 1), direction.flatten(0, 1), False)
+    torch.testing.assert_close((torch.cat(ys), sum(gradients), states[1]), expected, atol=1e-4, rtol=1e-4)

@@ -6,5 +6,14 @@ Channels come last, which is the fast layout on CPUs and on tensor cores.
 
 from amt.complex.batch_norm import ComplexBatchNorm
 from amt.complex.layers import ComplexAvgPool1d, ComplexConv1d, ComplexLinear, CReLU, complex_init_
+from amt.complex.trunk import ComplexTrunk
 
-__all__ = ["CReLU", "ComplexAvgPool1d", "ComplexBatchNorm", "ComplexConv1d", "ComplexLinear", "complex_init_"]
+__all__ = [
+    "CReLU",
+    "ComplexAvgPool1d",
+    "ComplexBatchNorm",
+    "ComplexConv1d",
+    "ComplexLinear",
+    "ComplexTrunk",
+    "complex_init_",
+]

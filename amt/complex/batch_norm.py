@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
+from torch.nn import functional as F
 
 from amt.precision import full_precision
 
@@ -32,6 +33,10 @@ def _symmetric(entries: Tensor) -> Tensor:
     """`[3, channels]` of rr, ri and ii as matrices."""
     rr, ri, ii = entries[0], entries[1], entries[2]
     return torch.stack([rr, ri, ri, ii], dim=1).view(-1, 2, 2)
+
+
+def _entries(matrices: Tensor) -> Tensor:
+    return torch.stack([matrices[:, 0, 0], matrices[:, 0, 1], matrices[:, 1, 1]])
 
 
 def _inverse_root(covariance: Tensor, eps: float) -> tuple[Tensor, Tensor, Tensor]:
@@ -70,7 +75,7 @@ def _products(a: Tensor, b: Tensor) -> Tensor:
 
 def _over_ranks(local: Tensor, synchronise: bool) -> Tensor:
     """The mean over processes, which all hold batches of one size."""
-    if not synchronise:
+    if not (synchronise and distributed.is_initialized()):
         return local
     total = local.contiguous().clone()
     distributed.all_reduce(total)
@@ -82,8 +87,7 @@ class _Whiten(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, gamma: Tensor, beta: Tensor, eps: float, sync: bool) -> tuple[Tensor, ...]:
         mean = _over_ranks(x.mean(0), sync)
         centred = x - mean
-        matrices = _over_ranks(_products(centred, centred) / len(x), sync)
-        covariance = torch.stack([matrices[:, 0, 0], matrices[:, 0, 1], matrices[:, 1, 1]])
+        covariance = _entries(_over_ranks(_products(centred, centred) / len(x), sync))
         whiten, det, trace = _inverse_root(covariance, eps)
         ctx.save_for_backward(centred, gamma, whiten, det, trace)
         ctx.sync = sync
@@ -125,18 +129,36 @@ class ComplexBatchNorm(nn.Module):
 
     def affine(self) -> tuple[Tensor, Tensor]:
         """The matrix and shift that the layer applies outside training, as x @ matrix + shift."""
-        matrix = _spread(_symmetric(self.gamma) @ _inverse_root(self.running_covariance, self.eps)[0])
-        return matrix, self.beta - self.running_mean @ matrix
+        return self._affine(self.running_mean, self.running_covariance)
 
     def forward(self, x: Tensor) -> Tensor:
         with full_precision(x.device):
             rows = x.reshape(-1, x.shape[-1]).to(self.beta.dtype)
             if self.training:
-                sync = self.synchronise and distributed.is_initialized()
-                y, mean, covariance = _Whiten.apply(rows, _symmetric(self.gamma), self.beta, self.eps, sync)
-                self.running_mean.lerp_(mean, self.momentum)
-                self.running_covariance.lerp_(covariance, self.momentum)
+                y, mean, covariance = _Whiten.apply(rows, _symmetric(self.gamma), self.beta, self.eps, self.synchronise)
+                self._track(mean, covariance)
             else:
                 matrix, shift = self.affine()
                 y = torch.addmm(shift, rows, matrix)
         return y.view(x.shape).to(x.dtype)
+
+    def of_product(self, rows: Tensor, matrix: Tensor) -> Tensor:
+        """In training, the output for `rows @ matrix`. Rows are `[batch, length, n]`, constant, and end in a 1.
+
+        The product's statistics follow from those of the rows, so the layer's map goes into the matrix.
+        """
+        moments = _over_ranks((rows.mT @ rows).mean(0, dtype=torch.double) / rows.shape[1], self.synchronise)
+        spread = (moments - moments[-1].outer(moments[-1])).to(matrix.dtype)
+        mean, covariance = moments[-1].to(matrix.dtype) @ matrix, _entries(_products(matrix, spread @ matrix))
+        self._track(mean, covariance)
+        scale, shift = self._affine(mean, covariance)
+        folded = matrix @ scale + F.pad(shift[None], (0, 0, len(matrix) - 1, 0))
+        return torch.bmm(rows, folded.expand(len(rows), -1, -1))
+
+    def _affine(self, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
+        matrix = _spread(_symmetric(self.gamma) @ _inverse_root(covariance, self.eps)[0])
+        return matrix, self.beta - mean @ matrix
+
+    def _track(self, mean: Tensor, covariance: Tensor) -> None:
+        self.running_mean.lerp_(mean.detach(), self.momentum)
+        self.running_covariance.lerp_(covariance.detach(), self.momentum)

@@ -4,20 +4,20 @@ import torch
 from torch import Tensor, nn
 
 from amt.complex.batch_norm import ComplexBatchNorm
-from amt.complex.layers import ComplexConv1d
+from amt.complex.layers import ComplexConv1d, convolve
 
 
-class _Folded(ComplexConv1d):
+class _Folded(nn.Module):
     """Whitening is not complex-linear, so the result holds a free real weight."""
 
     def __init__(self, convolution: ComplexConv1d, norm: ComplexBatchNorm) -> None:
-        super().__init__(1, 1, convolution.kernel, convolution.stride)
-        matrix, shift = norm.affine()
+        super().__init__()
+        self.stride, (matrix, shift) = convolution.stride, norm.affine()
         self.weight = nn.Parameter(torch.einsum("oik,op->pik", convolution.real_weight(), matrix))
         self.bias = nn.Parameter(convolution.bias @ matrix + shift)
 
-    def real_weight(self) -> Tensor:
-        return self.weight
+    def forward(self, x: Tensor) -> Tensor:
+        return convolve(x, self.weight, self.bias, self.stride)
 
 
 @torch.no_grad()

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from amt.complex import fourier
 from amt.eager import eager_on_cpu
 
 
@@ -35,19 +36,27 @@ def _from_image(x: Tensor) -> Tensor:
     return x.permute(0, 2, 3, 1).squeeze(1)
 
 
-def _convolve(x: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
-    padding = (int(weight.shape[2]) - 1) // 2
-    return _from_image(F.conv2d(_as_image(x), weight.unsqueeze(2), bias, (1, stride), (0, padding)))
+def convolve(x: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
+    """A real `[outputs, inputs, kernel]` along `[batch, length, inputs]`, to `ceil(length / stride)` positions."""
+    kernel = int(weight.shape[2])
+    x = x if kernel % 2 else F.pad(x, (0, 0, 0, 1))
+    return _from_image(F.conv2d(_as_image(x), weight.unsqueeze(2), bias, (1, stride), (0, (kernel - 1) // 2)))
+
+
+def _windows(x: Tensor, kernel: int, stride: int) -> Tensor:
+    """What each position of that convolution reads, as `[batch, positions, kernel * inputs]`."""
+    padded = F.pad(x, (0, 0, (kernel - 1) // 2, kernel // 2))
+    return padded.flatten(1).unfold(1, kernel * x.shape[2], stride * x.shape[2])
 
 
 class _Convolve(torch.autograd.Function):
-    """`_convolve`, with the weight's gradient as one matrix product, in half the time of the CPU's own kernel."""
+    """`convolve` with an odd kernel, whose gradient is one matrix product, in half the time of the CPU's own."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, stride: int) -> Tensor:
         ctx.save_for_backward(x, weight)
         ctx.stride = stride
-        return _convolve(x, weight, bias, stride).detach()  # not a view, so that callers may change it in place
+        return convolve(x, weight, bias, stride).detach()  # not a view, so that callers may change it in place
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
@@ -58,9 +67,8 @@ class _Convolve(torch.autograd.Function):
             settings = (None, (1, ctx.stride), (0, padding), (1, 1), False, (0, 0), 1, (True, False, False))
             image = torch.ops.aten.convolution_backward(_as_image(grad), _as_image(x), weight.unsqueeze(2), *settings)
             grad_x = _from_image(image[0])
-        windows = F.pad(x, (0, 0, padding, padding)).flatten(1).unfold(1, kernel * inputs, ctx.stride * inputs)
-        grad_weight = (windows.flatten(0, 1).T @ rows).view(kernel, inputs, outputs).permute(2, 1, 0)
-        return grad_x, grad_weight, rows.sum(0), None
+        grad_weight = _windows(x, kernel, ctx.stride).flatten(0, 1).T @ rows
+        return grad_x, grad_weight.view(kernel, inputs, outputs).permute(2, 1, 0), rows.sum(0), None
 
 
 class ComplexLinear(nn.Module):
@@ -88,10 +96,17 @@ class ComplexConv1d(nn.Module):
         return _block(self.weight)
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.kernel % 2 == 0:
-            x = F.pad(x, (0, 0, 0, 1))
-        convolve = _Convolve.apply if eager_on_cpu(x) else _convolve
+        if eager_on_cpu(x):
+            if self.stride == 1 and fourier.pays(x.shape[1], *self.weight.shape[1:]):
+                return fourier.convolve(x, self.weight) + self.bias
+            if self.kernel % 2:
+                return _Convolve.apply(x, self.real_weight(), self.bias, self.stride)
         return convolve(x, self.real_weight(), self.bias, self.stride)
+
+    def as_product(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Rows that end in a 1, and a matrix, whose product is the layer's output."""
+        rows = F.pad(_windows(x, self.kernel, self.stride), (0, 1), value=1.0)
+        return rows, torch.cat([self.real_weight().permute(2, 1, 0).flatten(0, 1), self.bias[None]])
 
 
 class CReLU(nn.ReLU):

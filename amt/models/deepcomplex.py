@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, CReLU
+from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexTrunk, CReLU
 from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
@@ -36,7 +36,7 @@ def complex_trunk(channels: int = 1, shapes: Sequence[Layer] = FIGURE_15) -> nn.
         layers += [CReLU()] if index == len(shapes) - 2 else [ComplexBatchNorm(filters), CReLU()]
         layers += [ComplexAvgPool1d(pool)] if pool > 1 else []
         channels = filters
-    return nn.Sequential(*layers)
+    return ComplexTrunk(*layers)
 
 
 class ComplexInput(nn.Module):
