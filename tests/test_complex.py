@@ -27,10 +27,10 @@ def assert_same_values_and_gradients(ours, theirs, inputs):
     ("kernel", "stride", "length"), [(3, 1, 11), (3, 2, 11), (6, 2, 12), (6, 1, 7), (1, 1, 4), (7, 1, 2)]
 )
 def test_convolution_equals_torchs_complex_one(kernel, stride, length, inputs):
-    assert kernel == 1 or length == 2 or fourier.pays(length, inputs + 2, inputs, kernel) == (inputs == 64)
+    assert kernel == 1 or length == 2 or fourier.pays(100, length, inputs + 2, inputs, kernel) == (inputs == 64)
     layer = ComplexConv1d(inputs, inputs + 2, kernel, stride).double()
     torch.nn.init.normal_(layer.bias)
-    x = torch.randn(2, length, 2 * inputs, dtype=torch.double, requires_grad=True)
+    x = torch.randn(100, length, 2 * inputs, dtype=torch.double, requires_grad=True)
     padded = F.pad(as_complex(x).mT, ((kernel - 1) // 2, kernel // 2))
     expected = F.conv1d(padded, as_complex(layer.weight, 0), as_complex(layer.bias), stride).mT
     assert_same_values_and_gradients(as_complex(layer(x)), expected, [x, layer.weight, layer.bias])

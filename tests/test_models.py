@@ -7,6 +7,7 @@ from amt import AmtError
 from amt.cli.config import choices, compose
 from amt.data.augmentation import Augmentation
 from amt.decoding import Decoding
+from amt.eager import slices
 from amt.grid import frame_count
 from amt.inference.transcriber import Transcriber
 from amt.model_file import build_model
@@ -86,6 +87,16 @@ def test_chunks_leave_no_seams():
     scorer.chunk_s = 3.0
     chunked = Transcriber(scorer, Decoding()).scores((samples, 16000), tuning_hz=440).values
     np.testing.assert_allclose(chunked, scorer(samples), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["harmonic", "deepcomplex_lstm_cqt", "deepreal"])
+def test_inference_in_slices_equals_the_whole(name, monkeypatch):
+    monkeypatch.setattr("amt.eager._SLICE_BYTES", 30_000)
+    model, samples = built(f"model={name}").eval(), torch.randn(2, 20_000)
+    with torch.inference_mode():
+        assert len(slices(samples, dim=1)) == 6
+        sliced = model(samples)
+    torch.testing.assert_close(sliced, model(samples))
 
 
 @pytest.mark.parametrize(("semitones", "pitches"), [(98, 88), (84, 84), (20, 20), (7, 7)])

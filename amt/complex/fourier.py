@@ -10,11 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+_LEAST_BATCH = 100  # over which to spread the transform of the weights
 
-def pays(length: int, outputs: int, inputs: int, kernel: int) -> bool:
+
+def pays(batch: int, length: int, outputs: int, inputs: int, kernel: int) -> bool:
     """Whether it takes clearly fewer multiplications than the direct sum, given its extra passes over memory."""
     spectral = 3 * (length + kernel // 2) * (inputs * outputs + 2 * length * (inputs + outputs))
-    return spectral < 0.8 * 4 * length * kernel * inputs * outputs
+    return batch >= _LEAST_BATCH and spectral < 0.8 * 4 * length * kernel * inputs * outputs
 
 
 def convolve(x: Tensor, weight: Tensor) -> Tensor:

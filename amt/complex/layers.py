@@ -97,7 +97,7 @@ class ComplexConv1d(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if eager_on_cpu(x):
-            if self.stride == 1 and fourier.pays(x.shape[1], *self.weight.shape[1:]):
+            if self.stride == 1 and fourier.pays(len(x), x.shape[1], *self.weight.shape[1:]):
                 return fourier.convolve(x, self.weight) + self.bias
             if self.kernel % 2:
                 return _Convolve.apply(x, self.real_weight(), self.bias, self.stride)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexTrunk, CReLU
+from amt.eager import in_slices
 from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
@@ -117,5 +118,5 @@ class DeepComplex(Network):
         return complex_trunk(channels, shapes)
 
     def forward(self, spectrum: Tensor) -> Tensor:
-        x = self.trunk(self.input(spectrum).flatten(0, 1).contiguous())
+        x = in_slices(self.trunk, self.input(spectrum).flatten(0, 1).contiguous(), dim=0, growth=4)
         return self.head(x.reshape(spectrum.shape[0], -1, *map(int, x.shape[1:]))).unsqueeze(2)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from amt.eager import in_slices, slices
 from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
@@ -175,11 +176,19 @@ class Harmonic(Network):
         return self.output(x).transpose(2, 3)
 
     def _start(self, spectrum: Tensor) -> Tensor:
-        x = self.partials(self.stem(self.input(spectrum)))
+        return in_slices(self._partials, self.stem(self.input(spectrum)), dim=1, growth=2)
+
+    def _partials(self, x: Tensor) -> Tensor:
+        x = self.partials(x)
         return x + self.register.to(x.dtype)
 
 
 def _residual(x: Tensor, blocks: Sequence[nn.Module]) -> Tensor:
     for block in blocks:
-        x = x + block(x)
+        parts = slices(x, dim=2 if isinstance(block, _Convolution) else 1)  # by pitch, or by frame
+        if len(parts) == 1:
+            x = x + block(x)
+        else:
+            for part in parts:
+                part += block(part)
     return x

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from amt.eager import in_slices
 from amt.precision import full_precision
 
 
@@ -18,7 +19,8 @@ class LSTM(nn.LSTM):
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
         with full_precision(x.device):
-            return super().forward(x.to(torch.promote_types(x.dtype, torch.float32)))[0]
+            x = x.to(torch.promote_types(x.dtype, torch.float32))
+            return in_slices(lambda part: nn.LSTM.forward(self, part)[0], x, dim=0)
 
 
 class SpanLSTM(LSTM):
