@@ -38,13 +38,18 @@ def read_rows(path: Path) -> Iterator[Row]:
     if max(str(text).count("\n"), str(text).count("\r")) > MAX_ROWS:
         raise AmtError(f"{path}: has more than the limit of {MAX_ROWS:,} rows")
     lines = str(text).lstrip("\ufeff").replace("\u2212", "-").splitlines()
-    # The separator is the one that yields the most numbers. Long lines say most: silent frames hold only a time.
-    sample = list(islice((line for line in lines if len(line) > 8), 500)) + lines[:500]
     try:
-        separator = max(_SEPARATORS, key=lambda separator: _numbers(sample, separator))
-        yield from (row for row in enumerate(_split(lines, separator), 1) if any(row[1]))
+        yield from (row for row in enumerate(_split(lines, _separator(lines)), 1) if any(row[1]))
     except csv.Error as error:
         raise AmtError(f"{path}: is not a table ({error})") from error
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that yields the most numbers. Long lines say most: silent frames hold only a time."""
+    sample = list(islice((line for line in lines if len(line) > 8), 500)) + lines[:500]
+    seen = {" " if mark.isspace() and mark != "\t" else mark for mark in set("".join(sample))}
+    present = [separator for separator in _SEPARATORS if separator in seen] or ["\t"]
+    return max(present, key=lambda separator: _numbers(sample, separator)) if len(present) > 1 else present[0]
 
 
 def _numbers(lines: list[str], separator: str) -> tuple[int, int, int]:
@@ -63,4 +68,4 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
             if '"' in text
             else text.split(separator)
         )
-        yield [cell.strip() for cell in cells]
+        yield list(map(str.strip, cells))

@@ -18,31 +18,43 @@ _MAX_FRAMES = round(MAX_HOURS * 3600 / MIREX_FRAME_S)
 def read_multi_f0(path: Path) -> MultiF0:
     """Frames that the file leaves out are silent, and so are frequencies of zero or below."""
     times: list[float] = []
-    frames: list[int] = []
+    counts: list[int] = []
     hz: list[float] = []
-    title = None
+    sounding: list[float] = []
+    title = last_cells = None
     for line, cells in read_rows(path):
-        filled = [cell for cell in cells if cell and cell.lower() != "nan"] or ["nan"]
-        values = [value for cell in filled if (value := number(cell)) is not None]
-        if filled[0].startswith("#") or (not times and number(filled[0]) is None):
-            title = title or line
-            continue
-        if len(values) < len(filled):
-            wrong = next(cell for cell in filled if number(cell) is None)
-            raise AmtError(f"{path}, line {line}: {wrong[:40]!r} is not a number")
-        if not -1 <= values[0] <= MAX_HOURS * 3600:
-            raise AmtError(f"{path}, line {line}: the time {values[0]:g} s is negative or over {MAX_HOURS} hours")
-        sounding = [value for value in values[1:] if value > 0]
-        frames += [len(times)] * len(sounding)
+        if (time_s := number(cells[0])) is None:
+            cells = _filled(cells) or ["nan"]
+            if cells[0].startswith("#") or (not times and number(cells[0]) is None):
+                title = title or line
+                continue
+            time_s = _value(path, line, cells[0])
+        if cells[1:] != last_cells:  # most frames repeat the one before
+            last_cells = cells[1:]
+            sounding = [value for cell in _filled(last_cells) if (value := _value(path, line, cell)) > 0]
+        if not -1 <= time_s <= MAX_HOURS * 3600:
+            raise AmtError(f"{path}, line {line}: the time {time_s:g} s is negative or over {MAX_HOURS} hours")
+        times.append(time_s)
+        counts.append(len(sounding))
         hz += sounding
-        times.append(values[0])
     if title and not times:
         raise AmtError(f"{path}, line {title}: expected rows of a time and frequencies")
-    if len(set(hz)) > 2 and max(hz) <= 127 and not (np.array(hz) % 1).any():
+    heard = set(hz)
+    if len(heard) > 2 and all(value <= 127 and value.is_integer() for value in heard):
         raise AmtError(f"{path}: the pitches look like MIDI numbers, but Multi-F0 holds Hz")
     listed_s, row_frame = np.unique(times, return_inverse=True)
     times_s, position = _fill_gaps(path, listed_s)
-    return MultiF0.from_pairs(times_s, position[row_frame[frames]], hz_to_midi(hz))
+    return MultiF0.from_pairs(times_s, position[row_frame].repeat(counts), hz_to_midi(hz))
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell and cell.lower() != "nan"]
+
+
+def _value(path: Path, line: int, cell: str) -> float:
+    if (value := number(cell)) is None:
+        raise AmtError(f"{path}, line {line}: {cell[:40]!r} is not a number")
+    return value
 
 
 def _fill_gaps(path: Path, listed_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
