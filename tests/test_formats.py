@@ -80,6 +80,22 @@ def test_thousands_separators_are_read(tmp_path, row):
     assert read_notes(saved(tmp_path, "a.csv", row)) == Notes([(1200.5, 1201.25, 60)])
 
 
+@pytest.mark.parametrize("mark", [",", ".", "'", " ", "\xa0"])
+@pytest.mark.parametrize("end", [44_100, 2_205_000])
+def test_thousands_separators_in_samples_are_not_decimal_marks(tmp_path, mark, end):
+    path = saved(tmp_path, "a.csv", f"0;441;60\n22_050;{end:_};62\n".replace("_", mark))
+    assert read_notes(path, time_unit="44100") == Notes([(0, 0.01, 60), (0.5, end / 44100, 62)])
+
+
+def test_milliseconds_with_a_mark_are_read_or_refused(tmp_path):
+    def read(row):
+        return read_notes(saved(tmp_path, "a.csv", f"onset (ms);offset (ms);pitch\n{row};60"))
+
+    assert read("500.000;1500.000") == read("500;1,500.000") == read("500;1'500") == Notes([(0.5, 1.5, 60)])
+    with pytest.raises(AmtError, match="1,500 ms may hold a decimal mark or a thousands separator"):
+        read("500;1,500")
+
+
 def test_a_header_alone_holds_no_notes(tmp_path):
     assert read_notes(saved(tmp_path, "a.csv", "onset,offset,pitch\n")) == Notes()
 

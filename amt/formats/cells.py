@@ -16,6 +16,8 @@ MAX_ROWS = 5_000_000
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 # Thousands separators, where a different decimal mark shows them for what they are.
 _GROUPED = re.compile(r"\d{1,3}([,.'\xa0\u202f])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", re.ASCII)
+THOUSANDS = re.compile(r"0|[1-9]\d{0,2}(?:([,.' \xa0\u202f])\d{3}(?:\1\d{3})*)?", re.ASCII)
+"""A whole number with any thousands separators. Only its unit can tell 3,623 from a fraction."""
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 
 Row = tuple[int, list[str]]
@@ -54,9 +56,14 @@ def _separator(lines: list[str]) -> str:
 
 def _numbers(lines: list[str], separator: str) -> tuple[int, int, int]:
     """Rows with several numbers, less cells that begin as a number and are none; then all numbers; then all cells."""
+
+    def numeric(cell: str) -> bool:
+        # Split at its decimal commas, "0,25 440,00" would seem to hold 25 440.
+        return number(cell) is not None or (separator != "," and bool(THOUSANDS.fullmatch(cell)))
+
     rows = list(_split(lines, separator))
-    counts = [sum(number(cell) is not None for cell in cells) for cells in rows]
-    broken = sum(bool(cells) and cells[0][:1].isdigit() and number(cells[0]) is None for cells in rows)
+    counts = [sum(map(numeric, cells)) for cells in rows]
+    broken = sum(bool(cells) and cells[0][:1].isdigit() and not numeric(cells[0]) for cells in rows)
     return sum(count > 1 for count in counts) - broken, sum(counts), sum(map(len, rows))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from amt.audio import MAX_HOURS
 from amt.errors import AmtError
-from amt.formats.cells import Row, number, read_rows
+from amt.formats.cells import THOUSANDS, Row, number, read_rows
 from amt.notes import CONCERT_A_HZ, Notes, hz_to_midi, midi_to_hz, named_pitch
 
 _HEADINGS = {
@@ -28,6 +28,7 @@ _HEADINGS = {
 _UNITS = r"(in)?(?P<unit>s|secs?|seconds?|ms|milliseconds?|samples?|hz|midi)?"
 _POSITIONAL = ("onset", "offset", "pitch", "velocity", "instrument")
 _NOTE_NAME = re.compile(r"([A-Ga-g])([#♯]{0,2}|[b♭]{0,2})(-?[0-9])")
+_SECONDS = re.compile("s|secs?|seconds?")
 _MUSICNET = {"start_time", "end_time", "instrument", "note"}
 _MUSICNET_RATE = "44100"
 
@@ -55,11 +56,14 @@ def read_note_table(
         return values if ((values >= 0) & (values <= highest) & (values % 1 == 0)).all() else np.zeros(len(rows))
 
     end_role = "offset" if "offset" in layout.columns else "duration"
+    onset_unit = layout.units.get("onset") or layout.units.get(end_role)
+    end_unit = layout.units.get(end_role, onset_unit)
+    units = {layout.columns["onset"]: onset_unit or time_unit, layout.columns[end_role]: end_unit or time_unit}
+    _ungroup(path, rows, {index: str(unit or "s") for index, unit in units.items()})
     onset, end = column("onset"), column(end_role)
     lengths = end - onset if end_role == "offset" else end
-    onset_unit = layout.units.get("onset") or layout.units.get(end_role)
     onset_s = onset / _per_second(path, onset_unit, time_unit, onset, lengths)
-    end_s = end / _per_second(path, layout.units.get(end_role, onset_unit), time_unit, onset, lengths)
+    end_s = end / _per_second(path, end_unit, time_unit, onset, lengths)
     offset_s = end_s if end_role == "offset" else onset_s + end_s
     pitch = column("pitch")
     named = np.array([number(cells[layout.columns["pitch"]]) is None for _, cells in rows])
@@ -152,6 +156,20 @@ def _value(path: Path, row: Row, index: int, role: str) -> float:
     )
 
 
+def _ungroup(path: Path, rows: list[Row], units: dict[int, str]) -> None:
+    """Drop thousands separators from the columns of samples or milliseconds, where 3,623 would pass for a fraction."""
+    columns = [index for index, unit in units.items() if not _SECONDS.fullmatch(unit)]
+    if not all(index < len(cells) and THOUSANDS.fullmatch(cells[index]) for _, cells in rows for index in columns):
+        return
+    times = [cells[index] for _, cells in rows for index in columns]
+    marked = [cell for cell in times if not cell.isdigit()]
+    if marked and all(map(number, marked)) and any(unit.startswith("m") for unit in units.values()):
+        raise AmtError(f"{path}: {marked[0]} ms may hold a decimal mark or a thousands separator; save it without")
+    for _, cells in rows:
+        for index in columns:
+            cells[index] = re.sub(r"\D", "", cells[index])
+
+
 def _per_second(
     path: Path, declared: str | None, setting: str | None, onsets: np.ndarray, lengths: np.ndarray
 ) -> float:
@@ -163,7 +181,7 @@ def _per_second(
                 f"{path}: the times may be samples or milliseconds; set data.time_unit to s, ms or the sample rate"
             )
         return 1.0
-    if re.fullmatch("s|secs?|seconds?|ms|milliseconds?", unit):
+    if _SECONDS.fullmatch(unit) or re.fullmatch("ms|milliseconds?", unit):
         return 1000.0 if unit.startswith("m") else 1.0
     if (rate := number(unit)) and rate > 0:
         return rate
