@@ -1,6 +1,7 @@
 """Audio decoded once, at the model's rate, into files that are memory-mapped."""
 
 import hashlib
+import mmap
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,9 @@ from amt.notes import Note, Notes
 
 T = TypeVar("T")
 
-_VERSION = 1
+_VERSIONS = {".f16": 1, ".notes": 2}  # raise one when the same source is read differently
+# Each map holds a file descriptor. A data set that has more pieces pays for opening them as it goes.
+_OPEN_MAPS = min(os.sysconf("SC_OPEN_MAX") // 2, 512) if hasattr(os, "sysconf") else 512
 _SAMPLE_TYPE = np.dtype("<f2")  # 11 bits at any level, in half the space
 _LARGEST = float(np.finfo(_SAMPLE_TYPE).max)
 
@@ -85,13 +88,14 @@ class Cache:
 
 
 def _path(folder: Path, key: str, suffix: str) -> Path:
-    digest = hashlib.sha256(f"{_VERSION} {suffix} {key}".encode(errors="replace")).hexdigest()
+    digest = hashlib.sha256(f"{_VERSIONS[suffix]} {suffix} {key}".encode(errors="replace")).hexdigest()
     return folder / digest[:2] / f"{digest[2:32]}{suffix}"
 
 
-@lru_cache(maxsize=128)  # each map holds a file descriptor
+@lru_cache(maxsize=_OPEN_MAPS)
 def _map_samples(folder: Path, key: str) -> np.ndarray:
-    return np.asarray(np.memmap(_path(folder, key, ".f16"), _SAMPLE_TYPE, mode="r"))
+    with open(_path(folder, key, ".f16"), "rb", buffering=0) as file:
+        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), _SAMPLE_TYPE)
 
 
 @lru_cache(maxsize=2048)
