@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # whose statistics take most of a second to load, on first use
 
 METRICS = ("frame_accuracy", "note_f1", "note_offset_f1")
 _RESAMPLES = 2000
@@ -19,10 +19,12 @@ def interval(values: np.ndarray) -> list[float]:
 
 def friedman(table: np.ndarray) -> float:
     """The p-value that the systems of `[systems, pieces]` rank alike. scipy's own refuses two systems."""
-    ranks = stats.rankdata(table, axis=0) - (len(table) + 1) / 2
+    if len(table) < 2:
+        return 1.0
+    ranks = scipy.stats.rankdata(table, axis=0) - (len(table) + 1) / 2
     spread = (ranks**2).sum()
     return (
-        float(stats.chi2.sf((len(table) - 1) * (ranks.sum(axis=1) ** 2).sum() / spread, len(table) - 1))
+        float(scipy.stats.chi2.sf((len(table) - 1) * (ranks.sum(axis=1) ** 2).sum() / spread, len(table) - 1))
         if spread
         else 1.0
     )
@@ -42,7 +44,7 @@ def compare(summaries: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
             name: np.array([row[metric] for row in summary["pieces"].values()]) for name, summary in summaries.items()
         }
         gaps = {(a, b): values[a] - values[b] for a, b in combinations(values, 2)}
-        p_values = holm([float(stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()])
+        p_values = holm([float(scipy.stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()])
         results[metric] = {
             "intervals": {name: interval(row) for name, row in values.items()},
             "friedman_p": friedman(np.array(list(values.values()))),

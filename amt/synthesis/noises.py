@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from scipy import fft, ndimage, signal
+import scipy  # which loads each part on first use; `signal` takes half a second
 
 from amt.notes import midi_to_hz
 from amt.synthesis import SAMPLE_RATE
@@ -22,9 +22,9 @@ def resonances(rng: np.random.Generator, depth_db: float) -> Callable[[np.ndarra
 
 
 def filtered(samples: np.ndarray, response: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    size = fft.next_fast_len(len(samples) + 1024, real=True)
-    gain = response(fft.rfftfreq(size, 1 / SAMPLE_RATE)).astype(np.float32)
-    return fft.irfft(fft.rfft(samples, size) * gain, size)[: len(samples)]
+    size = scipy.fft.next_fast_len(len(samples) + 1024, real=True)
+    gain = response(scipy.fft.rfftfreq(size, 1 / SAMPLE_RATE)).astype(np.float32)
+    return scipy.fft.irfft(scipy.fft.rfft(samples, size) * gain, size)[: len(samples)]
 
 
 def _band(rng: np.random.Generator, samples: int, centre_hz: float, steepness: float = 1.5) -> np.ndarray:
@@ -99,9 +99,9 @@ def sympathy(rng: np.random.Generator, family: str, track: np.ndarray) -> np.nda
     hz = hz[hz < 5000]
     decay_per_s = rng.uniform(0.4, 3, len(hz)) * (1 + hz / 900)
     response = decaying_modes(hz, decay_per_s, rng.lognormal(0, 1.0, len(hz)) * 100 / hz + 0j, 3 * SAMPLE_RATE)
-    ringing = signal.fftconvolve(track.astype(np.float32), response)[: len(track)]
+    ringing = scipy.signal.fftconvolve(track.astype(np.float32), response)[: len(track)]
     # Levelled, since a string in tune with a note would otherwise drown all the others.
-    level = ndimage.uniform_filter1d(np.abs(ringing), SAMPLE_RATE) + 0.3 * np.abs(ringing).mean() + 1e-9
+    level = scipy.ndimage.uniform_filter1d(np.abs(ringing), SAMPLE_RATE) + 0.3 * np.abs(ringing).mean() + 1e-9
     return ringing / level * log_uniform(rng, 0.008, 0.16 if family == "guitar" else 0.06)
 
 
@@ -124,5 +124,5 @@ def in_a_room(rng: np.random.Generator, sound: np.ndarray) -> np.ndarray:
     time_s = np.arange(SAMPLE_RATE) / SAMPLE_RATE
     echoes = _band(rng, SAMPLE_RATE, 500, 0.7) * np.exp(-6.9 * time_s / rng.uniform(0.3, 1.8)) * (time_s > 0.005)
     echoes *= log_uniform(rng, 0.1, 0.6) / np.linalg.norm(echoes)
-    heard = filtered(sound + signal.fftconvolve(sound, echoes)[: len(sound)], resonances(rng, 3))
+    heard = filtered(sound + scipy.signal.fftconvolve(sound, echoes)[: len(sound)], resonances(rng, 3))
     return (heard + room_noise(rng, len(sound)) * heard.std() * log_uniform(rng, 0.005, 0.08)).astype(np.float32)

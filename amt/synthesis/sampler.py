@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import scipy
 import soxr
-from scipy import signal
 
 from amt.audio import read_audio
 from amt.audio.files import duration_s
@@ -75,7 +75,7 @@ def _recording(path: Path) -> np.ndarray:
     heard, full = (int((np.abs(wave) > share * np.abs(wave).max()).argmax()) for share in (0.05, 0.3))
     wave = wave[max(heard - _FADE, full - SAMPLE_RATE // 20, 0) :][: _LONGEST_S * SAMPLE_RATE]
     wave[:_FADE] *= np.linspace(0, 1, len(wave[:_FADE]))
-    power = signal.oaconvolve(wave**2, np.full(SAMPLE_RATE // 10, 10 / SAMPLE_RATE)).max()
+    power = scipy.signal.oaconvolve(wave**2, np.full(SAMPLE_RATE // 10, 10 / SAMPLE_RATE)).max()
     return soxr.resample(wave / np.float32(power**0.5), 1, _OVERSAMPLING)
 
 
@@ -104,7 +104,7 @@ def play(
         wave[held:] *= damper.gain(rng, np.arange(max(count - held, 0), dtype=np.float32) / SAMPLE_RATE)
         if len(layers) == 1:  # a soft note is a duller one too
             pole = np.exp(-2 * np.pi * bright_hz * (note.velocity / 90) ** 2 / SAMPLE_RATE)
-            wave = signal.lfilter([1 - pole], [1, -pole], wave)
+            wave = scipy.signal.lfilter([1 - pole], [1, -pole], wave)
         track[start : start + count] += wave * (note.velocity / 100) ** 1.7
     return track
 
