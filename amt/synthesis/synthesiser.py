@@ -148,11 +148,9 @@ class _Sustained:
         power = (level**2).sum(axis=0)
         level *= gain / np.sqrt(0.5 * power + 0.5 * power.mean() + 1e-12)
 
-        phase = (_to_samples(fundamental_hz[None])[0].double().cumsum(0) / SAMPLE_RATE % 1).float()
-        offsets = torch.tensor(rng.random(order.shape), dtype=torch.float32)
-        wave = (torch.tensor(order) * phase).add_(offsets).mul_(2 * np.pi).sin_().mul_(_to_samples(level)).sum(0)
+        wave = _harmonics(fundamental_hz, level, rng.random(order.shape))
         hiss = torch.randn(len(wave) + 1, generator=self.generator)
-        return (wave + self.breath * (hiss[1:] + 0.8 * hiss[:-1]) * _to_samples(gain[None])[0]).numpy()
+        return (wave + self.breath * (hiss[1:] + 0.8 * hiss[:-1]) * _to_samples(gain)).numpy()
 
     def _vowels(self, hz: np.ndarray, syllables: tuple[int, ...]) -> np.ndarray:
         """The gain of a vocal tract that opens into each syllable's vowel, and may glide to another or close."""
@@ -171,7 +169,20 @@ class _Sustained:
         return response
 
 
-def _to_samples(curves: np.ndarray) -> Tensor:
-    """`[curves, points]` at the control rate to the sample rate."""
-    points = torch.tensor(curves, dtype=torch.float32)[None]
-    return F.interpolate(points, size=(curves.shape[1] - 1) * _STEP + 1, mode="linear", align_corners=True)[0]
+def _harmonics(fundamental_hz: np.ndarray, levels: np.ndarray, turns: np.ndarray) -> Tensor:
+    """Harmonics with `levels` `[harmonics, points]` at the control rate, starting at phases `[harmonics, 1]`.
+
+    Between two points the sum fades from one's levels to the other's, so no level is needed at every sample.
+    """
+    phase = (_to_samples(fundamental_hz).double().cumsum(0) / SAMPLE_RATE % 1).float()
+    blocks = F.pad(phase, (0, _STEP - 1)).view(-1, 1, _STEP)
+    orders, starts = torch.arange(1, len(levels) + 1)[:, None] * (2 * np.pi), torch.tensor(2 * np.pi * turns).float()
+    ends = torch.tensor(np.vstack([levels.T, levels.T[-1]]), dtype=torch.float32).unfold(0, 2, 1).mT
+    sums = ends.contiguous() @ (orders * blocks).add_(starts).sin_()
+    return torch.lerp(sums[:, 0], sums[:, 1], torch.arange(_STEP) / _STEP).flatten()[: len(phase)]
+
+
+def _to_samples(curve: np.ndarray) -> Tensor:
+    """From the control rate to the sample rate."""
+    points = torch.tensor(curve, dtype=torch.float32)[None, None]
+    return F.interpolate(points, size=(len(curve) - 1) * _STEP + 1, mode="linear", align_corners=True)[0, 0]
