@@ -20,7 +20,7 @@ class Windows:
     A frame is `unit` items of the stream. Windows keep from `least` to `most` frames, and the last one the rest.
     """
 
-    def __init__(self, past: int, future: int, least: int = 1, most: int = 1 << 30, unit: int = 1) -> None:
+    def __init__(self, past: int, future: int, least: int = 1, most: int = 4096, unit: int = 1) -> None:
         self.past, self.future, self.least, self.most, self.unit = past, future, least, most, unit
         self._blocks: list[np.ndarray] = []
         self._items = self._first = self._done = 0

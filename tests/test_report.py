@@ -10,16 +10,18 @@ from scipy import stats
 from amt import Notes, Result
 from amt.cli import main
 from amt.evaluation.comparison import friedman, holm, interval
-from amt.evaluation.errors import classify
+from amt.evaluation.errors import count_kinds
 from amt.evaluation.tables import write_csv
 from amt.grid import frame_times, piano_roll
 
 
-def test_errors_are_counted_by_kind():
+@pytest.mark.parametrize("block_frames", [4096, 97, 2])
+def test_errors_are_counted_by_kind(block_frames, monkeypatch):
+    monkeypatch.setattr("amt.evaluation.errors._BLOCK_FRAMES", block_frames)
     truth = Notes([(1, 2, 60)])
     found = Notes([(0.9, 2, 60), (1, 1.1, 72), (1, 1.2, 79), (1, 1.3, 61), (1, 1.4, 63)])
-    kinds = classify(*(piano_roll(notes, frame_times(3) + 0.001) for notes in (found, truth)))
-    assert {kind: cells.sum() for kind, cells in kinds.items()} == {
+    kinds = count_kinds(*(piano_roll(notes, frame_times(3) + 0.001) for notes in (found, truth)))
+    assert kinds == {
         "timing": 5,
         "octave": 10,
         "fifth": 20,

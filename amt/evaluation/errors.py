@@ -1,11 +1,14 @@
 """Sorting wrong frames by the kind of mistake (thesis 7.3)."""
 
+from collections import Counter
+
 import numpy as np
 
 from amt.decoding.signals import over
 from amt.grid import MIREX_FRAME_S, MultiF0
 from amt.metrics.notes import TOLERANCE_S
 
+_BLOCK_FRAMES = 4096
 _INTERVALS = {"semitone": (1,), "octave": (12, 24, 36), "fifth": (7, 19, 31)}
 KINDS = ("timing", *_INTERVALS, "other")
 """A wrong cell is of the first kind that fits: its pitch is right within 50 ms, or that far from a right one."""
@@ -17,11 +20,22 @@ def as_roll(frames: MultiF0) -> np.ndarray:
     return roll
 
 
-def classify(roll: np.ndarray, other: np.ndarray) -> dict[str, np.ndarray]:
-    """The cells of `roll` that `other` lacks, by kind: false alarms of an estimate, or misses of a reference."""
+def count_kinds(roll: np.ndarray, other: np.ndarray) -> Counter[str]:
+    """How many cells `classify` gives of each kind, found in blocks that stay in the cache."""
+    counts: Counter[str] = Counter()
+    for start in range(0, len(roll), _BLOCK_FRAMES):
+        for kind, cells in classify(roll, other, slice(start, start + _BLOCK_FRAMES)).items():
+            counts[kind] += int(np.count_nonzero(cells))
+    return counts
+
+
+def classify(roll: np.ndarray, other: np.ndarray, rows: slice) -> dict[str, np.ndarray]:
+    """The cells in `rows` of `roll` that `other` lacks, by kind: false alarms, or with the two swapped, misses."""
     reach = round(TOLERANCE_S / MIREX_FRAME_S)
-    padded = np.pad(other, ((0, 0), (36, 36)))
-    near = {"timing": over(np.logical_or, other, reach, reach)}
+    lead = min(reach, rows.start)
+    timing = over(np.logical_or, other[rows.start - lead : rows.stop + reach], reach, reach)
+    roll, other = roll[rows], other[rows]
+    near, padded = {"timing": timing[lead : lead + len(roll)]}, np.pad(other, ((0, 0), (36, 36)))
     for kind, intervals in _INTERVALS.items():
         near[kind] = np.zeros_like(other)
         for shift in (36 + sign * interval for interval in intervals for sign in (-1, 1)):

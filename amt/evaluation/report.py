@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from amt.atomic import write_text
 from amt.data.pieces import Piece
-from amt.evaluation.errors import KINDS, as_roll, classify
+from amt.evaluation.errors import KINDS, as_roll, classify, count_kinds
 from amt.evaluation.scoring import Scored
 from amt.evaluation.tables import HEADLINES
 from amt.formats.picture import pitch_axis
@@ -42,15 +42,12 @@ class Report:
     def watch(self, system: str, scored: Iterable[Scored]) -> Iterator[Scored]:
         for one in scored:
             truth, found = piano_roll(one.reference, one.frames.times_s), as_roll(one.frames)
-            false = classify(found, truth)
-            for side, kinds in (("False alarms", false), ("Misses", classify(truth, found))):
-                self._errors[system].update(
-                    {(side, kind): int(np.count_nonzero(cells)) for kind, cells in kinds.items()}
-                )
+            for side, counts in (("False alarms", count_kinds(found, truth)), ("Misses", count_kinds(truth, found))):
+                self._errors[system].update({(side, kind): count for kind, count in counts.items()})
             if one.curve:
                 self._curves[system] = self._curves[system] + one.curve if system in self._curves else one.curve
             if one.piece.name in self._plotted:
-                self._plots[one.piece.name][system] = _error_plot(one.reference, found & truth, false)
+                self._plots[one.piece.name][system] = _error_plot(one.reference, truth, found)
             yield one
 
     def write(self, path: Path, summaries: Mapping[str, Any], comparison: Mapping[str, Any]) -> None:
@@ -93,7 +90,7 @@ def _precision_recall_plot(curves: Mapping[str, Curve], summaries: Mapping[str, 
     return _as_uri(figure)
 
 
-def _error_plot(reference: Notes, hits: np.ndarray, false: Mapping[str, np.ndarray]) -> str:
+def _error_plot(reference: Notes, truth: np.ndarray, found: np.ndarray) -> str:
     """The truth as wide bars by instrument, and the estimate as thin lines over it; a bare bar is a miss."""
     start_s = max(reference.onset_s[0] - 0.5, 0) if reference else 0.0
     rows = slice(round(start_s / MIREX_FRAME_S), round((start_s + _PLOT_S) / MIREX_FRAME_S))
@@ -110,15 +107,21 @@ def _error_plot(reference: Notes, hits: np.ndarray, false: Mapping[str, np.ndarr
             linewidth=4.5,
             label=f"Truth, program {program:.0f}" if program else "Truth",
         )
-    layers = (hits, false["octave"] | false["fifth"] | false["other"], false["timing"], false["semitone"])
+    false = classify(found, truth, rows)
+    layers = (
+        found[rows] & truth[rows],
+        false["octave"] | false["fifth"] | false["other"],
+        false["timing"],
+        false["semitone"],
+    )
     for (label, colour), cells in zip(_MARKS.items(), layers, strict=True):
-        pitch, edge = np.nonzero(np.diff(cells[rows].T, axis=1, prepend=False, append=False))
+        pitch, edge = np.nonzero(np.diff(cells.T, axis=1, prepend=False, append=False))
         times_s = (rows.start + edge) * MIREX_FRAME_S
         axes.hlines(
             pitch[::2], times_s[::2], times_s[1::2], colour, linewidth=1.3 if label == "Hit" else 2.6, label=label
         )
         pitches.append(pitch)
     pitch_axis(axes, np.concatenate(pitches))
-    axes.set(xlim=(start_s, max(min(start_s + _PLOT_S, len(hits) * MIREX_FRAME_S), start_s + 1)), xlabel="Seconds")
+    axes.set(xlim=(start_s, max(min(start_s + _PLOT_S, len(truth) * MIREX_FRAME_S), start_s + 1)), xlabel="Seconds")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
     return _as_uri(figure)
