@@ -9,6 +9,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from amt.cli import COMMANDS
+from amt.model_format import locate
+
 # A child's peak counts its parent's memory at the fork, so this process leaves the heavy imports to others.
 _WRITE = """
 import pathlib, sys, amt, benchmarks.material as material
@@ -40,12 +43,16 @@ def recordings(folder: Path, seconds: int, count: int = 1) -> Path:
     return folder
 
 
+def folder_data(source: Path) -> list[str]:
+    return ["data=folder", f"data.root={source}", f"data.cache_dir={source.parent / 'cache'}"]
+
+
 def onsets(path: Path) -> Iterator[float]:
     return (float(line.split()[0]) for line in path.read_text().splitlines())
 
 
 def start_up(scratch: Path) -> None:
-    for command in ("transcribe", "train"):
+    for command in COMMANDS:
         measure(f"`{command} --help`", command, "--help")
     measure("`export accurate`", "export", "accurate", "-o", scratch / "a.onnx")
 
@@ -68,6 +75,23 @@ def three_hours(scratch: Path) -> None:
     measure("`transcribe --model fast`, 3 hours", "transcribe", recordings(scratch, 3 * 3600), "--model", "fast")
 
 
+def model_files(scratch: Path) -> None:
+    """A user's own model runs on PyTorch, as the shipped ones do when given as files."""
+    for minutes in (1, 10):
+        source = recordings(scratch, 60 * minutes)
+        for name in ("fast", "accurate"):
+            model = ("--model", locate(name, ".pt"))
+            measure(f"`transcribe --model {name}.pt`, {minutes} min", "transcribe", source, *model, "--force")
+
+
+def long_pieces(scratch: Path) -> None:
+    for minutes in (6, 60):
+        source, out, size = recordings(scratch, 60 * minutes), scratch / f"run{minutes}", f"one piece of {minutes} min"
+        measure(f"`evaluate`, {size}", "evaluate", "checkpoint=fast", *folder_data(source), f"run_dir={out}")
+        measure(f"`convert`, Multi-F0 to MIDI, {size}", "convert", out / "predictions/0.f0.txt", out / "0.mid")
+        measure(f"`render`, {size}", "render", source, "-o", out / "rendered")
+
+
 def many_files(scratch: Path) -> None:
     for count in (100, 1000):
         measure(
@@ -82,15 +106,19 @@ def many_files(scratch: Path) -> None:
 def data_sets(scratch: Path) -> None:
     for count in (3, 30):
         source, out, size = recordings(scratch, 30, count), scratch / f"run{count}", f"{count} pieces of 30 s"
-        data = ["data=folder", f"data.root={source}", f"data.cache_dir={scratch / 'cache'}"]
+        data = folder_data(source)
         measure(f"`inspect`, {size}", "inspect", *data)
         measure(f"`evaluate` with its report, {size}", "evaluate", "checkpoint=fast", *data, f"run_dir={out}/scores")
+        estimates, tuning = f"estimates={out}/scores/predictions", ("checkpoint=fast", "tune=true")
+        measure(f"`evaluate estimates=`, {size}", "evaluate", estimates, *data, f"run_dir={out}/estimates")
+        measure(f"`evaluate tune=true`, {size}", "evaluate", *tuning, *data, f"run_dir={out}/tuned")
         measure(f"`train`, one step, tuning and test, {size}", "train", *data, "trainer.max_steps=1", f"run_dir={out}")
         measure(f"`render`, {size}", "render", source, "-o", out / "rendered")
 
 
 if __name__ == "__main__":
-    groups = {group.__name__: group for group in (start_up, long_files, three_hours, many_files, data_sets)}
+    every = (start_up, long_files, three_hours, many_files, model_files, data_sets, long_pieces)
+    groups = {group.__name__: group for group in every}
     for name in sys.argv[1:] or groups:
         with tempfile.TemporaryDirectory() as scratch:
             groups[name](Path(scratch))
