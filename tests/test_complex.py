@@ -70,7 +70,7 @@ def test_batch_norm_equals_the_thesis_equations(channels):
     for parameter in layer.parameters():
         torch.nn.init.normal_(parameter)
     mixing = torch.randn(2 * channels, 2 * channels, dtype=torch.double)
-    x = (torch.randn(6, 9, 2 * channels, dtype=torch.double) @ mixing + 3).requires_grad_()
+    x = (torch.randn(6, 60, 2 * channels, dtype=torch.double) @ mixing + 3).requires_grad_()
     assert_same_values_and_gradients(layer(x), plain_batch_norm(layer, x), [x, layer.gamma, layer.beta])
 
 
@@ -104,7 +104,7 @@ def small_trunk():
     return complex_trunk(1, [(4, 3, 1, 2), (4, 3, 2, 1), (4, 3, 1, 2)])
 
 
-@pytest.mark.parametrize("first", [(4, 3, 1, 2), (8, 7, 2, 1), (8, 4, 3, 3)])
+@pytest.mark.parametrize("first", [(4, 3, 1, 2), (8, 7, 2, 1), (40, 4, 3, 3)])
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-3, 0), (0, 0), (1, 30)])
 def test_the_trunk_equals_its_layers_run_one_by_one(first, scale, offset):
     trunk = complex_trunk(1, [first, (4, 3, 1, 1), (4, 3, 1, 2)]).double()

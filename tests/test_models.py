@@ -12,6 +12,7 @@ from amt.grid import frame_count
 from amt.inference.transcriber import Transcriber
 from amt.model_file import build_model
 from amt.models.pitchwise import PARTIALS, Mix, Partials, gather
+from amt.models.recurrence import LastStateLSTM
 from amt.torch_scorer import TorchScorer
 
 
@@ -97,6 +98,15 @@ def test_inference_in_slices_equals_the_whole(name, monkeypatch):
         assert len(slices(samples, dim=1)) == 6
         sliced = model(samples)
     torch.testing.assert_close(sliced, model(samples))
+
+
+@pytest.mark.parametrize("steps", [1, 2, 7])
+def test_the_last_state_equals_torchs(steps):
+    layer, x = LastStateLSTM(3, 4).double(), torch.randn(5, steps, 3, dtype=torch.double, requires_grad=True)
+    ours, theirs = layer(x), torch.nn.LSTM.forward(layer, x)[1][0][0]
+    torch.testing.assert_close(ours, theirs)
+    grad, wanted = torch.randn_like(ours), [x, *layer.parameters()]
+    torch.testing.assert_close(torch.autograd.grad(ours, wanted, grad), torch.autograd.grad(theirs, wanted, grad))
 
 
 @pytest.mark.parametrize(("semitones", "pitches"), [(98, 88), (84, 84), (20, 20), (7, 7)])

@@ -11,10 +11,12 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn import functional as F
 
+from amt.eager import eager_on_cpu
 from amt.precision import full_precision
 
 # Up to this many channels, one matrix product over all of them beats elementwise work on short rows.
 _NARROW = 32
+_BLOCK_ROWS = 320  # of products that stay in a CPU's cache while they are added up
 
 
 def _narrow(channels: int) -> bool:
@@ -69,6 +71,11 @@ def _products(a: Tensor, b: Tensor) -> Tensor:
     channels = a.shape[1] // 2
     if _narrow(channels):
         return (a.T @ b).view(2, channels, 2, channels).diagonal(dim1=1, dim2=3).permute(2, 0, 1)
+    if eager_on_cpu(a):
+        total = a.new_zeros(_BLOCK_ROWS, 2, 2, channels)
+        for left, right in zip(a.split(_BLOCK_ROWS), b.split(_BLOCK_ROWS), strict=True):
+            total[: len(left)].addcmul_(left.unflatten(1, (2, 1, -1)), right.unflatten(1, (1, 2, -1)))
+        return total.sum(0).permute(2, 0, 1)
     sums = [(a.unflatten(1, (2, -1)) * part[:, None]).sum(0) for part in b.chunk(2, dim=1)]
     return torch.stack(sums, dim=2).transpose(0, 1)
 

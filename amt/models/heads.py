@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from amt.models.base import pitch_outputs
 from amt.models.pitchwise import Partials, projection
-from amt.models.recurrence import LSTM, SpanLSTM
+from amt.models.recurrence import LSTM, LastStateLSTM, SpanLSTM
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,12 @@ class SpectrumHead(nn.Module):
 
     def __init__(self, positions: int, features: int, pitches: range, sizes: HeadSizes) -> None:
         super().__init__()
-        self.along_frequency = (
-            LSTM(features, sizes.frequency_lstm, bidirectional=False) if sizes.frequency_lstm else None
-        )
+        self.along_frequency = LastStateLSTM(features, sizes.frequency_lstm) if sizes.frequency_lstm else None
         self.decide = _Decide(sizes.frequency_lstm or positions * features, len(pitches), sizes)
 
     def forward(self, x: Tensor) -> Tensor:
         if self.along_frequency is not None:
-            x = self.along_frequency(x.flatten(0, 1))[:, -1].reshape(x.shape[0], x.shape[1], -1)
+            x = self.along_frequency(x.flatten(0, 1)).reshape(x.shape[0], x.shape[1], -1)
         return self.decide(x.flatten(2))
 
 
