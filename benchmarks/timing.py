@@ -34,11 +34,13 @@ def race(case: Case, device: torch.device, budget_s: float = 2.0) -> tuple[float
     warm = {name: timed(job) for name, job in jobs.items()}
     best = min(warm[name] for name in case.peers)
     times: dict[str, list[float]] = {name: [] for name in jobs if not name or warm[name] < 4 * best}
-    for _ in range(min(int(3 * budget_s / sum(warm[name] for name in times)), 4)):  # the heap grows for some runs
+    round_s = sum(warm[name] for name in times)
+    for _ in range(min(int(3 * budget_s / round_s), 4)):  # the heap grows for some runs
         for name in times:
             timed(jobs[name])
+    least = min(max(int(10 * budget_s / round_s), 3), 9)  # a median of three swings by a fifth on a shared machine
     deadline = time.perf_counter() + budget_s
-    while len(times[""]) < 3 or (time.perf_counter() < deadline and len(times[""]) < 200):
+    while len(times[""]) < least or (time.perf_counter() < deadline and len(times[""]) < 200):
         for name, samples in times.items():
             samples.append(timed(jobs[name]))
     medians = {name: statistics.median(samples) for name, samples in times.items()}
