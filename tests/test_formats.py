@@ -92,8 +92,10 @@ def test_milliseconds_with_a_mark_are_read_or_refused(tmp_path):
         return read_notes(saved(tmp_path, "a.csv", f"onset (ms);offset (ms);pitch\n{row};60"))
 
     assert read("500.000;1500.000") == read("500;1,500.000") == read("500;1'500") == Notes([(0.5, 1.5, 60)])
-    with pytest.raises(AmtError, match="1,500 ms may hold a decimal mark or a thousands separator"):
+    with pytest.raises(AmtError, match="1,500 may hold a decimal mark or a thousands separator"):
         read("500;1,500")
+    with pytest.raises(AmtError, match="may hold a decimal mark"):
+        read_notes(saved(tmp_path, "a.csv", "12.500;50.250;60"), time_unit="100")
 
 
 def test_a_header_alone_holds_no_notes(tmp_path):

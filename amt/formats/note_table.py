@@ -163,8 +163,9 @@ def _ungroup(path: Path, rows: list[Row], units: dict[int, str]) -> None:
         return
     times = [cells[index] for _, cells in rows for index in columns]
     marked = [cell for cell in times if not cell.isdigit()]
-    if marked and all(map(number, marked)) and any(unit.startswith("m") for unit in units.values()):
-        raise AmtError(f"{path}: {marked[0]} ms may hold a decimal mark or a thousands separator; save it without")
+    coarse = any(unit.startswith("m") or 0 < (number(unit) or 0) <= 1000 for unit in units.values())
+    if marked and coarse and all(map(number, marked)):
+        raise AmtError(f"{path}: the time {marked[0]} may hold a decimal mark or a thousands separator; remove it")
     for _, cells in rows:
         for index in columns:
             cells[index] = re.sub(r"\D", "", cells[index])
