@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from amt.loading import load
     from amt.notes import Note, Notes
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = ["AmtError", "Event", "Note", "Notes", "Options", "Result", "Stream", "Transcriber", "load", "read_notes"]
 
 # Imported on first use, so that `import amt` costs nothing.
