@@ -10,7 +10,9 @@ import re
 import time
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 import amt
 from amt.audio import read_audio
@@ -26,6 +28,7 @@ from benchmarks.peers import PEERS, Peer
 
 DOCS = Path(__file__).parent.parent / "docs"
 DATA = ["data=synthetic", "data.clips.test=1", "data.clips.valid=10", "validation_s=40"]
+_SIDES = ((5, 0), "left", "center"), ((-5, 0), "right", "center"), ((0, 5), "left", "bottom"), ((0, -5), "left", "top")
 _COLOURS = {"shipped": "#c2185b", "peer": "#555555", "network": "#1565c0", "method": "#2e7d32"}
 
 
@@ -115,19 +118,29 @@ def _publish(rows: list[dict]) -> None:
     for row in rows:
         scores = (f"{value:.3f}" for value in (row["frame_accuracy"], *row["groups"].values(), row["note_f1"]))
         lines.append([f"`{row['name']}`", row["kind"], *scores, f"{row['speed']:.3g}", f"{row['parameters']:,}"])
-        near = [other for other in rows if abs(other["frame_accuracy"] - row["frame_accuracy"]) < 0.009]
-        crowded = any(1 < other["speed"] / row["speed"] < 1.8 for other in near)  # then the label goes on the left
-        place = {"xytext": (-5 if crowded else 5, 0), "ha": "right" if crowded else "left", "va": "center"}
-        axes.annotate(row["name"], (row["speed"], row["frame_accuracy"]), textcoords="offset points", size=7, **place)
     for kind, colour in _COLOURS.items():
         own = [row for row in rows if row["kind"] == kind]
         axes.scatter([row["speed"] for row in own], [row["frame_accuracy"] for row in own], color=colour, label=kind)
     axes.set(xscale="log", xlabel="Speed, times real time", ylabel="Frame accuracy")
     axes.margins(x=0.12)
     axes.legend(loc="lower left")
+    figure.draw_without_rendering()
+    _label(axes, {row["name"]: (row["speed"], row["frame_accuracy"]) for row in rows})
     figure.savefig(DOCS / "leaderboard.png", dpi=100)
     page, table = DOCS / "leaderboard.md", "".join(f"| {' | '.join(line)} |\n" for line in lines)
     page.write_text(re.sub(r"^\| System .*\n(\|.*\n)*", lambda _: table, page.read_text(), count=1, flags=re.MULTILINE))
+
+
+def _label(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
+    """Put each name on the first side of its point where it covers no point and no earlier name."""
+    taken = [Bbox([point, point]).padded(4) for point in axes.transData.transform(list(points.values()))]
+    for name, point in points.items():
+        label = axes.annotate(name, point, (0, 0), textcoords="offset points", size=7)
+        for offset, horizontal, vertical in _SIDES:
+            label.set(position=offset, ha=horizontal, va=vertical)
+            if not label.get_window_extent().count_overlaps(taken):
+                break
+        taken.append(label.get_window_extent())
 
 
 if __name__ == "__main__":
