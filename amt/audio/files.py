@@ -61,7 +61,7 @@ def _open(audio: Any, format: str | None = None, options: dict[str, str] | None 
             if isinstance(audio, str | os.PathLike) and os.path.isfile(audio) and not os.path.getsize(audio):
                 raise AmtError(f"{name}: the file is empty")
             settings = _OPEN_OPTIONS | (options or {})
-            yield stack.enter_context(av.open(file, "r", format, container_options=settings, metadata_errors="ignore"))
+            yield stack.enter_context(av.open(file, "r", format, container_options=settings))
     except av.FFmpegError as error:
         raise AmtError(f"{name}: is not audio, or is damaged or cut off ({error.strerror})") from error
     except OSError as error:
