@@ -1,5 +1,6 @@
 """`model.pt`: tensors and plain settings, which load without running code. A checkpoint holds one under `"amt"`."""
 
+import io
 import os
 import pickle
 import warnings
@@ -15,7 +16,7 @@ from amt import registry
 from amt.atomic import replacing
 from amt.decoding import Decoding
 from amt.errors import AmtError
-from amt.model_format import FORMAT_VERSION, check_version, locate
+from amt.model_format import FORMAT_VERSION, check_version, learned_by, locate
 from amt.models.base import Model
 
 
@@ -41,9 +42,11 @@ def read_tensors(path: Path) -> Any:
         raise AmtError(f"{path}: is {kind}") from error
 
 
-def write_tensors(path: Path, contents: Any) -> None:
-    with replacing(path) as scratch, open(scratch, "wb") as file:
-        torch.save(contents, file)
+def write_tensors(path: Path, contents: Any, overwrite: bool = True) -> None:
+    buffer = io.BytesIO()  # torch's own writer hides a full disk behind an error about its position
+    torch.save(contents, buffer)
+    with replacing(path, overwrite) as scratch, open(scratch, "wb") as file:
+        file.write(buffer.getbuffer())
         file.flush()
         os.fsync(file.fileno())  # or a node that loses power may keep the new name without its contents
 
@@ -56,6 +59,8 @@ class ModelFile:
     decoding: Decoding | None
     """None until the model has been tuned."""
     source: str = "the model"
+    learned: frozenset[str] | None = None
+    """The fingerprints of the recordings that it was trained or tuned on. None where the file does not say."""
 
     @classmethod
     def read(cls, name_or_file: str | Path) -> "ModelFile":
@@ -69,7 +74,12 @@ class ModelFile:
         try:
             decoding = Decoding.from_dict(contents["decoding"]) if contents["decoding"] else None
             return cls(
-                dict(contents["frontend"]), dict(contents["model"]), dict(contents["weights"]), decoding, str(path)
+                frontend=dict(contents["frontend"]),
+                network=dict(contents["model"]),
+                weights=dict(contents["weights"]),
+                decoding=decoding,
+                source=str(path),
+                learned=learned_by(path, contents.get("learned")),
             )
         except (KeyError, TypeError, ValueError, AmtError) as error:
             raise AmtError(f"{path}: is damaged ({type(error).__name__}: {error})") from error
@@ -82,10 +92,11 @@ class ModelFile:
             "model": self.network,
             "weights": self.weights,
             "decoding": decoding,
+            "learned": None if self.learned is None else sorted(self.learned),
         }
 
-    def write(self, path: Path) -> None:
-        write_tensors(path, self.to_dict())
+    def write(self, path: Path, overwrite: bool = True) -> None:
+        write_tensors(path, self.to_dict(), overwrite)
 
     def build(self) -> Model:
         try:

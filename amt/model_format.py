@@ -1,5 +1,6 @@
 """What `.pt` and `.onnx` model files have in common: a format version, and the shipped ones' names."""
 
+import os
 from pathlib import Path
 
 from amt.errors import AmtError
@@ -13,13 +14,12 @@ SHIPPED_FOLDER = Path(__file__).parent / "pretrained"
 
 def locate(name_or_file: str | Path, suffix: str = ".pt") -> Path:
     """The file of a shipped model, the `model.pt` in a run's folder, or the file named."""
-    path = (
-        SHIPPED_FOLDER / f"{name_or_file}{suffix}"
-        if name_or_file in SHIPPED + METHODS
-        else Path(name_or_file).expanduser()
-    )
-    path = path / "model.pt" if path.is_dir() else path
-    if not path.is_file():
+    if name_or_file in SHIPPED + METHODS:
+        return SHIPPED_FOLDER / f"{name_or_file}{suffix}"
+    path = Path(os.path.expanduser(name_or_file))
+    if os.path.isdir(path):
+        path /= "model.pt"
+    if not os.path.isfile(path):
         raise AmtError(f"{path}: no such model file; the shipped models are {', '.join(SHIPPED + METHODS)}")
     return path
 
@@ -29,3 +29,10 @@ def check_version(path: Path, version: object) -> None:
         raise AmtError(f"{path}: is not an amt model file")
     if version > FORMAT_VERSION:
         raise AmtError(f"{path}: has format version {version}, and this amt reads up to {FORMAT_VERSION}; upgrade amt")
+
+
+def learned_by(path: Path, stored: list[str] | None) -> frozenset[str] | None:
+    """The fingerprints in a model file. The shipped models learned from no recording."""
+    if stored is None:
+        return frozenset() if path.parent == SHIPPED_FOLDER else None
+    return frozenset(stored)

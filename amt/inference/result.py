@@ -1,9 +1,11 @@
 """A transcription, and the files that it can be saved as."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
-from amt.atomic import replacing
+from amt.atomic import write_files
 from amt.errors import AmtError
 from amt.formats.midi import format_midi
 from amt.formats.multi_f0 import format_multi_f0
@@ -29,22 +31,22 @@ class Result:
         format = format or format_of(path)
         if format not in FORMATS:
             raise AmtError(f"{path}: unknown format; the name must end in one of {', '.join(FORMATS.values())}")
-        with replacing(path) as scratch, open(scratch, "wb") as file:
-            if format == "midi":
-                file.write(format_midi(self.notes, tempo_bpm, instrument))
-            elif format == "f0":
-                file.writelines(
-                    text.encode() for text in format_multi_f0(self.activity, self.duration_s, self.tuning_hz)
-                )
-            elif format == "notes":
-                file.write(format_note_tracking(self.notes, self.tuning_hz).encode())
-            elif format == "tsv":
-                file.write(format_tsv(self.notes).encode())
-            elif format == "png":
-                from amt.formats.picture import write_piano_roll
+        write_files({path: partial(self.write, format=format, tempo_bpm=tempo_bpm, instrument=instrument)})
 
-                write_piano_roll(file, self.notes, self.duration_s)
-            else:
-                from amt.formats.sonification import write_sonification
+    def write(self, file: BinaryIO, format: str, *, tempo_bpm: float = 120.0, instrument: int = 1) -> None:
+        if format == "midi":
+            file.write(format_midi(self.notes, tempo_bpm, instrument))
+        elif format == "f0":
+            file.writelines(text.encode() for text in format_multi_f0(self.activity, self.duration_s, self.tuning_hz))
+        elif format == "notes":
+            file.write(format_note_tracking(self.notes, self.tuning_hz).encode())
+        elif format == "tsv":
+            file.write(format_tsv(self.notes).encode())
+        elif format == "png":
+            from amt.formats.picture import write_piano_roll
 
-                write_sonification(file, self.notes, self.duration_s, self.tuning_hz)
+            write_piano_roll(file, self.notes, self.duration_s)
+        else:
+            from amt.formats.sonification import write_sonification
+
+            write_sonification(file, self.notes, self.duration_s, self.tuning_hz)

@@ -44,6 +44,7 @@ class RunFolder:
         )
         self._config, self._about = self.path / "config.yaml", self.path / "version.json"
         self.config = config
+        self.learned: frozenset[str] | None = None
         pieces = [(piece.name, piece.split) for source in sources for piece in source.pieces]
         self.pieces = hashlib.sha256(json.dumps(pieces).encode()).hexdigest()
 
