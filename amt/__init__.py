@@ -1,6 +1,7 @@
 """Polyphonic music transcription: `amt.load().transcribe("take.wav").save("take.mid")`."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from amt.errors import AmtError
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.1"
 __all__ = ["AmtError", "Event", "Note", "Notes", "Options", "Result", "Stream", "Transcriber", "load", "read_notes"]
+
+# Importing ONNX Runtime writes a device ID and queues telemetry unless this is set. It is set here, and not where we
+# import ONNX Runtime, because a program may import it itself between `import amt` and `amt.load()`.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `import amt` costs nothing.
 _HOMES = {

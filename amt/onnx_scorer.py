@@ -13,6 +13,9 @@ from amt.errors import AmtError
 from amt.inference.scorer import Signature
 from amt.model_format import FORMAT_VERSION, check_version
 
+# For a program that imported ONNX Runtime before `amt` could set ORT_DISABLE_TELEMETRY: no events about our sessions.
+onnxruntime.disable_telemetry_events()
+
 
 def metadata(signature: Signature, decoding: Decoding) -> dict[str, str]:
     """The file's metadata, each value as JSON."""
