@@ -20,11 +20,20 @@ class AtomicIO(TorchCheckpointIO):
         return read_tensors(Path(path))
 
 
+def is_whole_step(trainer: lightning.Trainer, index: int) -> bool:
+    """Whether to allow saving after this batch.
+
+    Half-accumulated gradients are not stored, and an epoch's last batch is saved with its epoch.
+    """
+    return (index + 1) % trainer.accumulate_grad_batches == 0 and not trainer.is_last_batch
+
+
 class KeepLast(lightning.pytorch.callbacks.Checkpoint):
-    """Saves at the start, after every epoch, every `interval_s`, and when the process is asked to end."""
+    """Saves at the start, after every epoch, and every `interval_s`."""
 
     def __init__(self, path: Path, interval_s: float) -> None:
-        self.path, self.interval_s = path, interval_s
+        self.path = path
+        self.interval_s = interval_s
         self._saved_at = time.monotonic()
 
     def save(self, trainer: lightning.Trainer) -> None:
@@ -32,17 +41,17 @@ class KeepLast(lightning.pytorch.callbacks.Checkpoint):
         self._saved_at = time.monotonic()
 
     def on_train_start(self, trainer: lightning.Trainer, module: lightning.LightningModule) -> None:
+        if trainer.is_global_zero:
+            for scratch in self.path.parent.glob(".*.part"):  # of a process that was killed while it saved
+                scratch.unlink()
         if not trainer.global_step:
             self.save(trainer)
 
     def on_train_batch_end(
         self, trainer: lightning.Trainer, module: lightning.LightningModule, outputs: Any, batch: Any, index: int
     ) -> None:
-        # Half-accumulated gradients are not stored, and an epoch's last batch is saved with its epoch.
-        if (index + 1) % trainer.accumulate_grad_batches or trainer.is_last_batch:
-            return
-        due = time.monotonic() - self._saved_at >= self.interval_s or trainer.received_sigterm
-        if trainer.strategy.reduce_boolean_decision(due, all=False):
+        due = time.monotonic() - self._saved_at >= self.interval_s
+        if is_whole_step(trainer, index) and trainer.strategy.reduce_boolean_decision(due, all=False):
             self.save(trainer)
 
     def on_train_epoch_end(self, trainer: lightning.Trainer, module: lightning.LightningModule) -> None:

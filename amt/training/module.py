@@ -19,6 +19,7 @@ from amt.models.base import Model
 from amt.training.losses import Loss
 from amt.training.optimizers import Optimizer
 from amt.training.replay import Replay
+from amt.training.stopping import ignore_signals
 from amt.training.validation import Validation
 
 
@@ -33,6 +34,7 @@ class Recipe:
     workers: int
     compile: bool
     cuda_graph: bool
+    learned: frozenset[str] | None
 
 
 class _Steps(Sampler[int]):
@@ -60,7 +62,8 @@ class Transcription(lightning.LightningModule):
 
     def achievements(self) -> dict[str, Any]:
         """For the checkpoint: the best weights (before any validation, the current ones), and counts."""
-        best = ModelFile(self.recipe.frontend, self.recipe.network, self.best_weights or self._weights(), None)
+        weights = self.best_weights or self._weights()
+        best = ModelFile(self.recipe.frontend, self.recipe.network, weights, None, learned=self.recipe.learned)
         progress = {"batches": self.batches_done, "validated_at": self.validated_at, "best_score": self.best_score}
         return {"amt": best.to_dict(), "progress": progress}
 
@@ -90,6 +93,7 @@ class Transcription(lightning.LightningModule):
             None,
             sampler=_Steps(self),
             num_workers=workers,
+            worker_init_fn=ignore_signals,
             pin_memory=cuda,
             persistent_workers=workers > 0,
             prefetch_factor=8 if workers else None,  # a batch that has to render a clip takes many steps' time
