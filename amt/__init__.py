@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from amt.loading import load
     from amt.notes import Note, Notes
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 __all__ = ["AmtError", "Event", "Note", "Notes", "Options", "Result", "Stream", "Transcriber", "load", "read_notes"]
 
 # Importing ONNX Runtime writes a device ID and queues telemetry unless this is set. It is set here, and not where we

@@ -23,15 +23,15 @@ _TRACED_S = 1.0
 _CHECKED = ((1, 0.01), (2, 0.63), (1, 3.1))  # batch sizes and seconds, none of them the traced ones
 
 
-def export_onnx(file: ModelFile, path: Path) -> float:
+def export_onnx(file: ModelFile, path: Path, overwrite: bool = True) -> float:
     """Write the model if it agrees with PyTorch at other lengths than the traced one; return the difference."""
     decoding, model, folded = file.tuned_decoding(), file.build(), file.build()
     if isinstance(model.network, Method):
         raise AmtError(f"{file.source}: is a method, so it has no network to export; a .pt file holds it")
     fold_batch_norms(folded)  # the exporter folds the real ones
     graph = _trace(folded, file.source)
-    onnx.helper.set_model_props(graph, metadata(model.signature, decoding))
-    with replacing(path) as scratch:
+    onnx.helper.set_model_props(graph, metadata(model.signature, decoding, file.learned))
+    with replacing(path, overwrite) as scratch:
         scratch.write_bytes(graph.SerializeToString())
         difference = _difference(model, OnnxScorer(scratch))
         if not difference <= TOLERANCE:

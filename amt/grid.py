@@ -12,6 +12,7 @@ import numpy as np
 from amt.notes import Notes
 
 MIREX_FRAME_S = 0.01
+_UNISON = 0.49  # semitones; players within a quarter tone of each other sound one pitch
 
 
 def frame_count(samples: int, hop_samples: int) -> int:
@@ -63,7 +64,7 @@ class MultiF0:
 
     @classmethod
     def from_pairs(cls, times_s: np.ndarray, frame: np.ndarray, pitch: np.ndarray) -> "MultiF0":
-        """Sort the pairs; a unison counts once."""
+        """Sort the pairs. A unison counts once, at the middle of its players' pitches."""
         values, code = np.unique(pitch, return_inverse=True)
         return cls._from_codes(times_s, frame, code, values)
 
@@ -75,9 +76,20 @@ class MultiF0:
 
     @classmethod
     def _from_codes(cls, times_s: np.ndarray, frame: np.ndarray, code: np.ndarray, values: np.ndarray) -> "MultiF0":
-        keys = np.sort(frame * len(values) + code)
-        frame, code = np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(len(values), 1))
-        return cls(times_s, frame, values[code])
+        frame, code = np.divmod(np.sort(frame * len(values) + code), max(len(values), 1))
+        pitch = values[code]
+        lowest = (np.diff(frame, prepend=-1) > 0) | (np.diff(pitch, prepend=-np.inf) > _UNISON)
+        highest = np.roll(lowest, -1)
+        return cls(times_s, frame[lowest], (pitch[lowest] + pitch[highest]) / 2)
+
+    def extended(self, until_s: float) -> "MultiF0":
+        """With silent frames, at the usual distance, from 0 and up to a time."""
+        if not len(self.times_s):
+            return self
+        step_s = np.median(np.diff(self.times_s)) if len(self.times_s) > 1 else MIREX_FRAME_S
+        before = np.arange(self.times_s[0] - step_s, -step_s / 100, -step_s)[::-1]
+        after = np.arange(self.times_s[-1] + step_s, until_s - step_s / 100, step_s)
+        return MultiF0(np.concatenate([before, self.times_s, after]), self.frame + len(before), self.pitch)
 
     def counts(self) -> np.ndarray:
         return np.bincount(self.frame, minlength=len(self.times_s))

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from amt.errors import AmtError
+from amt.folders import user_path
 
 FORMAT_VERSION = 1
 SHIPPED = ("fast", "accurate")
@@ -16,7 +17,7 @@ def locate(name_or_file: str | Path, suffix: str = ".pt") -> Path:
     """The file of a shipped model, the `model.pt` in a run's folder, or the file named."""
     if name_or_file in SHIPPED + METHODS:
         return SHIPPED_FOLDER / f"{name_or_file}{suffix}"
-    path = Path(os.path.expanduser(name_or_file))
+    path = user_path(name_or_file)
     if os.path.isdir(path):
         path /= "model.pt"
     if not os.path.isfile(path):

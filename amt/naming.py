@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import count
 from pathlib import Path
 
 FORMATS = {
@@ -49,8 +50,9 @@ def output_names(paths: Sequence[Path], taken: Collection[str] = ()) -> list[str
         ]
         for index in clashing:
             names[index] = "_".join([*folders[index][-depth:], bases[index]])
-    seen: Counter[str] = Counter()
+    used: set[str] = set()
     for index, name in enumerate(names):
-        seen[name.casefold()] += 1
-        names[index] = name if seen[name.casefold()] == 1 else f"{name}_{seen[name.casefold()]}"
+        numbered = (f"{name}_{number}" if number > 1 else name for number in count(1))
+        names[index] = next(one for one in numbered if one.casefold() not in used)
+        used.add(names[index].casefold())
     return names

@@ -4,6 +4,7 @@ Times are seconds from the start of the audio. Pitches are MIDI numbers (69 is A
 Velocities run from 1 to 127 and instruments are General MIDI programs counted from 1; 0 means unknown in both.
 """
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
@@ -114,6 +115,10 @@ class Notes:
         press = np.searchsorted(down_s, self.offset_s, side="right") - 1
         held_until = np.minimum(np.where(press >= 0, up_s[press], 0.0), self.next_onset_s())
         return self.replace(offset_s=np.maximum(self.offset_s, held_until))
+
+    def digest(self) -> str:
+        """A hash of all that the notes hold, to a tenth of a millisecond or a hundredth of a cent."""
+        return hashlib.sha256(np.rint(self.table * 1e4).astype("<i8").tobytes()).hexdigest()
 
     def __len__(self) -> int:
         return len(self.table)

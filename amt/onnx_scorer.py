@@ -11,19 +11,20 @@ import onnxruntime
 from amt.decoding import Decoding
 from amt.errors import AmtError
 from amt.inference.scorer import Signature
-from amt.model_format import FORMAT_VERSION, check_version
+from amt.model_format import FORMAT_VERSION, check_version, learned_by
 
 # For a program that imported ONNX Runtime before `amt` could set ORT_DISABLE_TELEMETRY: no events about our sessions.
 onnxruntime.disable_telemetry_events()
 
 
-def metadata(signature: Signature, decoding: Decoding) -> dict[str, str]:
+def metadata(signature: Signature, decoding: Decoding, learned: frozenset[str] | None) -> dict[str, str]:
     """The file's metadata, each value as JSON."""
     values = {
         "format_version": FORMAT_VERSION,
         **asdict(signature),
         "frame_rate": 1 / signature.frame_s,
         "decoding": decoding.to_dict(),
+        "learned": None if learned is None else sorted(learned),
     }
     return {key: json.dumps(value) for key, value in values.items()}
 
@@ -63,6 +64,7 @@ class OnnxScorer:
             values = {field: json.loads(stored[field]) for field in Signature.__dataclass_fields__}
             self.signature = replace(Signature(**values), heads=tuple(values["heads"]))
             self.decoding = Decoding.from_dict(json.loads(stored["decoding"]))
+            self.learned = learned_by(path, json.loads(stored.get("learned", "null")))
         except (KeyError, TypeError, ValueError, AmtError) as error:
             raise AmtError(f"{path}: its metadata is damaged ({type(error).__name__}: {error})") from error
 

@@ -23,8 +23,11 @@ def choose_device(name: str = "auto") -> torch.device:
 class TorchScorer:
     """Scores with a model in evaluation mode, on the device that it is on."""
 
-    def __init__(self, model: Model, device: torch.device) -> None:
-        self.model, self.device, self.signature = model, device, model.signature
+    def __init__(self, model: Model, device: torch.device, learned: frozenset[str] | None = None) -> None:
+        self.model = model
+        self.device = device
+        self.learned = learned
+        self.signature = model.signature
         self.chunk_s = 30.0 if device.type == "cpu" else 120.0
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
@@ -34,4 +37,4 @@ class TorchScorer:
 
 def transcriber_for(file: ModelFile, device: torch.device) -> Transcriber:
     """With the file's decoding or, while it has none, a default that is fit only for tuning."""
-    return Transcriber(TorchScorer(file.build().to(device), device), file.decoding or Decoding())
+    return Transcriber(TorchScorer(file.build().to(device), device, file.learned), file.decoding or Decoding())

@@ -12,3 +12,4 @@ save_scores: false
 report: true
 device: auto
 estimate_units: {pitch: null, time: null}  # as data.pitch_unit and data.time_unit
+estimate_suffix: null  # as data.label_suffix

@@ -14,9 +14,7 @@ from amt.formats.note_table import format_tsv
 from amt.notes import Notes, midi_to_hz
 
 ROOT = Path(__file__).parent.parent
-TINY = [
-    "data.clips={train:6,valid:2,test:2}",
-    "data.clip_s=2.0",
+TINY_NETWORK = [
     "batch={excerpts:2,frames:8}",
     "model.dense=16",
     "model.time_lstm=4",
@@ -25,6 +23,7 @@ TINY = [
     "trainer.enable_progress_bar=false",
     "trainer.accelerator=cpu",
 ]
+TINY = ["data.clips={train:6,valid:2,test:2}", "data.clip_s=2.0", *TINY_NETWORK]
 """Overrides that make the default run take a second."""
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)

@@ -74,10 +74,21 @@ def test_guitarset_is_split_by_player(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("name", ["guitarset", "folder"])
+def test_guitarsets_pickup_serves_too_and_its_misaligned_takes_are_left_out(tmp_path, name):
+    jams = {"annotations": [{"namespace": "note_midi", "data": [{"time": 1, "duration": 2, "value": 40}]}]}
+    (tmp_path / "annotation").mkdir()
+    for take in ("04_BN3-154-E_comp", "04_BN3-154-E_solo", "04_Jazz1-200-B_comp"):
+        silence(tmp_path / f"audio_mono-pickup_mix/{take}_mix.wav")
+        (tmp_path / f"annotation/{take}.jams").write_text(json.dumps(jams))
+    assert [piece.name for piece in pieces_of(name, tmp_path)] == ["04_BN3-154-E_solo_mix"]
+
+
 @pytest.mark.parametrize("name", ["urmp", "folder"])
 def test_urmp_joins_the_parts(tmp_path, name):
     folder = tmp_path / "01_Jupiter_vn_vc"
     silence(folder / "AuMix_01_Jupiter_vn_vc.wav"), silence(folder / "AuSep_1_vn_01_Jupiter.wav")
+    (folder / "Vid_01_Jupiter_vn_vc.mp4").touch()
     (folder / "Notes_1_vn_01_Jupiter.txt").write_text("1.000\t\t440.000\t\t0.500\n")
     (folder / "Notes_2_vc_01_Jupiter.txt").write_text("2.000\t\t110.000\t\t0.250\n")
     (piece,) = pieces_of(name, tmp_path)

@@ -1,4 +1,5 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -105,7 +106,7 @@ def mean_metric(decoding, name, **settings):
     frames = [MultiF0.from_notes(result.activity, frame_times(7.3)) for result, _ in results]
     return np.mean(
         [
-            score_files(None, true, result.notes, f0).metrics[name]
+            score_files(SimpleNamespace(label_files=()), true, result.notes, f0).metrics[name]
             for (result, true), f0 in zip(results, frames, strict=True)
         ]
     )

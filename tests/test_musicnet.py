@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from amt import AmtError
-from amt.data.download import unpack
+from amt.data.download import download, unpack
 from amt.data.musicnet import musicnet
 
 LABELS = b"start_time,end_time,instrument,note,start_beat,end_beat,note_value\n22050,44100,1,60,0,1,Quarter\n"
@@ -42,6 +42,9 @@ def server():
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            if self.path != "/musicnet.tar.gz":
+                self.send_error(404)
+                return
             start = int(self.headers.get("Range", "bytes=0-")[6:-1])
             starts.append(start)
             self.send_response(206 if start else 200)
@@ -95,3 +98,11 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, files):
     with pytest.raises(AmtError, match="refusing"):
         unpack(tmp_path / "a.tar.gz", tmp_path / "unpacked")
     assert [path.name for path in tmp_path.iterdir()] == ["a.tar.gz"]
+
+
+def test_a_missing_archive_says_how_to_use_one_fetched_by_hand(tmp_path, server):
+    url, md5, _ = server
+    with pytest.raises(AmtError, match=f"HTTP 404.*by hand, save it as {tmp_path / 'musicnet.tar.gz'}"):
+        musicnet(tmp_path, url.replace("musicnet", "moved"), md5)
+    download(url, tmp_path / "musicnet.tar.gz", md5)
+    assert len(musicnet(tmp_path, url.replace("musicnet", "moved"), md5)) == 4

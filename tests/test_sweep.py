@@ -27,8 +27,9 @@ def pretended(monkeypatch):
             "valid": {"score": score},
             "test": dict.fromkeys(["frame_accuracy", "note_f1", "note_offset_f1"], 1 - score),
         }
+        (folder / "checkpoints").mkdir(exist_ok=True)
         (folder / "metrics.json").write_text(json.dumps(metrics))
-        return "done"
+        return None
 
     monkeypatch.setattr(launchers.Local, "run", run)
     return calls
@@ -84,3 +85,41 @@ def test_the_slurm_launcher_runs_a_job_through_submitit(tmp_path):
     local = ["launcher=slurm", "+launcher.cluster=local", "launcher.gpus_per_node=0"]
     assert main(["train", "-m", *TINY, "trainer.max_steps=1", *local, f"run_dir={tmp_path}"]) == 0
     assert results(tmp_path)[0]["seeds"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("optimizer.lr=0.1,0.01 decoder=hmm model.dense=8", "without decoder=hmm"),
+        ("optimizer.lr=0.1,0.01 model.dense=9", "with model.dense=8"),
+        ("optimizer.lr=0.1,0.01", "with model.dense=8"),
+        ("optimizer.lr=0.1 model.dense=8,9", "over other keys"),
+    ],
+)
+def test_another_sweep_in_a_used_folder_is_refused(tmp_path, pretended, refused, change, cause):
+    assert main(["train", "-m", "optimizer.lr=0.1,0.01", "model.dense=8", f"run_dir={tmp_path}"]) == 0
+    table = results(tmp_path)
+    assert cause in refused("train", "-m", *change.split(), f"run_dir={tmp_path}")
+    assert results(tmp_path) == table and len(pretended) == 2
+
+
+def test_a_sweep_may_be_widened_and_given_seeds_and_longer_limits(tmp_path, pretended):
+    for more in ("optimizer.lr=0.1,0.01", "optimizer.lr=0.1,0.01,1 seed=1,2", "optimizer.lr=0.1,1 trainer.max_steps=9"):
+        assert main(["train", "-m", *more.split(), f"run_dir={tmp_path}"]) == 0
+    assert len(results(tmp_path)) == 2
+    assert len((tmp_path / "results.previous.csv").read_text().splitlines()) == 4
+
+
+def test_finished_trials_that_are_refused_leave_the_table(tmp_path, pretended, monkeypatch, refused):
+    arguments = ["train", "-m", "optimizer.lr=0.1,0.01", f"run_dir={tmp_path}"]
+    assert main(arguments) == 0
+    table = results(tmp_path)
+    monkeypatch.setattr(launchers.Local, "run", lambda *_: "holds a run on other labels")
+    assert "other labels" in refused(*arguments)
+    assert results(tmp_path) == table
+
+
+def test_a_glob_sweeps_over_the_choices_that_match(tmp_path, pretended, refused):
+    assert main(["train", "-m", "model=glob(deepcomplex_*)", "optimizer.lr=0.01", f"run_dir={tmp_path}"]) == 0
+    assert [call["model"] for call in pretended] == ["deepcomplex_lstm_cqt", "deepcomplex_lstm_fft"]
+    assert "gives no values" in refused("train", "-m", "model=glob(none*)")

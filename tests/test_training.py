@@ -30,7 +30,7 @@ def checkpoint(folder):
 
 def test_a_run_leaves_its_files(tiny_run):
     model = torch.load(tiny_run / "model.pt", weights_only=True)
-    assert set(model) == {"format_version", "frontend", "model", "weights", "decoding"}
+    assert set(model) == {"format_version", "frontend", "model", "weights", "decoding", "learned"}
     assert "_target_" not in str(model["frontend"] | model["model"])
     assert amt.load(tiny_run / "checkpoints/last.ckpt").decoding == amt.load(tiny_run / "model.pt").decoding
     assert json.loads((tiny_run / "version.json").read_text())["amt"] == amt.__version__
@@ -49,10 +49,20 @@ def test_a_finished_run_does_nothing_and_a_higher_limit_resumes_it(tiny_run, tmp
     assert "Resuming" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("change", ["model.dense=8", "data.seed=1", "data.clips.train=7", "optimizer.lr=0.1"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "model.dense=8",
+        "data.seed=1",
+        "data.clips.train=7",
+        "optimizer.lr=0.1",
+        "decoder=hmm",
+        "+optimizer.epochs=[[1,0.1]]",
+    ],
+)
 def test_another_run_in_a_used_folder_is_refused(tiny_run, refused, change):
     before = (tiny_run / "config.yaml").read_text()
-    assert change.partition("=")[0] in refused("train", *TINY, f"run_dir={tiny_run}", change)
+    assert change.partition("=")[0].lstrip("+") in refused("train", *TINY, f"run_dir={tiny_run}", change)
     assert (tiny_run / "config.yaml").read_text() == before
 
 

@@ -1,12 +1,15 @@
 """The `amt` command. This package is the only code that imports Hydra."""
 
 import importlib
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import amt
-from amt.errors import AmtError
+from amt.errors import AmtError, AmtWarning
 
 COMMANDS = {
     "transcribe": "turn recordings into MIDI or other notes",
@@ -32,10 +35,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if command in ("-h", "--help", "--version"):
         print(f"amt {amt.__version__}" if command == "--version" else _USAGE)
         return 0
+    for stream in (sys.stdout, sys.stderr):  # a file's name may not fit the terminal's encoding
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         if command not in COMMANDS:
             raise AmtError(f"there is no command {command!r}; choose from {', '.join(COMMANDS)}")
-        return importlib.import_module(f"amt.cli.{command}").main(rest) or 0
+        with warnings.catch_warnings():
+            _show_warnings_as_lines()
+            return importlib.import_module(f"amt.cli.{command}").main(rest) or 0
     except AmtError as error:
         complain(error)
         return 1
@@ -45,7 +53,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has gone, and Python would complain again when it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:  # a name that is too long, a loop of links, a full disk, ...
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+        return 1
 
 
-def complain(error: AmtError) -> None:
-    print("amt:", *str(error).splitlines(), file=sys.stderr)
+def complain(problem: object) -> None:
+    print("amt:", *str(problem).splitlines(), file=sys.stderr)
+
+
+def _show_warnings_as_lines() -> None:
+    show_others = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if issubclass(category, AmtWarning):
+            complain(message)
+        else:
+            show_others(message, category, *where, **more)
+
+    warnings.simplefilter("always", AmtWarning)
+    warnings.showwarning = show

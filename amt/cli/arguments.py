@@ -1,6 +1,7 @@
 """The argument parser that all commands share."""
 
 import argparse
+from collections.abc import Sequence
 from typing import NoReturn
 
 from amt.cli import COMMANDS
@@ -17,6 +18,16 @@ class Parser(argparse.ArgumentParser):
             epilog="examples:\n" + "\n".join(f"  amt {command} {example}" for example in examples),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
+
+    def add_force(self) -> None:
+        self.add_argument("--force", action="store_true", help="replace existing files")
+
+    def parse(self, arguments: Sequence[str], positional: str) -> argparse.Namespace:
+        """Options may stand among the values of `positional`, and all that follows `--` is such a value."""
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        options = self.parse_intermixed_args(arguments[:end])
+        getattr(options, positional).extend(arguments[end + 1 :])
+        return options
 
     def error(self, message: str) -> NoReturn:
         raise AmtError(f"{message}; see {self.prog} --help")

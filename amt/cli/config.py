@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -17,6 +18,7 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 
 # Hydra's grammar takes commas, equals signs, brackets and accents for syntax, and 007 for a number.
 _PATH_KEY = re.compile(r"\+*(run_dir|checkpoint|estimates|init_from|.*\.root|.*\.samples|.*\.cache_dir)")
+_LISTS_OF_PATHS = ("checkpoint", "estimates")
 _LEAST = dict.fromkeys(("batch.excerpts", "batch.frames", "data.epoch_steps", "trainer.log_every_n_steps"), 1)
 _LEAST |= {"patience": 1, "sweep.parallel": 1, "sweep.trials": 1, "seed": 0, "data.seed": 0, "workers": 0}
 
@@ -35,8 +37,15 @@ def parser_for(command: str, *examples: str, groups: Sequence[str]) -> Parser:
     return parser
 
 
-def choices(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml") if not path.stem.startswith("_"))
+def choices(group: str, config_dir: str | None = None) -> list[str]:
+    folders = [CONF, Path(config_dir)] if config_dir else [CONF]
+    names = {path.stem for folder in folders for path in (folder / group).glob("*.yaml")}
+    return sorted(name for name in names if not name.startswith("_"))
+
+
+def key_of(override: str) -> str:
+    """The key that an override sets. `+data@mix.more=maps` sets `mix.more`."""
+    return override.lstrip("+~").partition("=")[0].rpartition("@")[2]
 
 
 def quoted(override: str) -> str:
@@ -44,7 +53,8 @@ def quoted(override: str) -> str:
     from hydra.core.override_parser.types import Quote, QuotedString
 
     key, equals, value = override.partition("=")
-    is_list = value.startswith("[") and value.endswith("]") and not Path(value).exists()
+    bracketed = value.startswith("[") and value.endswith("]")
+    is_list = bracketed and key.lstrip("+") in _LISTS_OF_PATHS and not os.path.exists(value)
     if not (equals and _PATH_KEY.fullmatch(key)) or value[:1] in "'\"" or value == "null" or is_list:
         return override
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
@@ -57,7 +67,7 @@ def compose(name: str, overrides: Sequence[str], config_dir: str | None = None) 
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    if config_dir and not Path(config_dir).is_dir():
+    if config_dir and not os.path.isdir(config_dir):
         raise AmtError(f"{config_dir}: --config-dir is not a folder")
     search = [f"hydra.searchpath=['file://{Path(config_dir).absolute().as_posix()}']"] if config_dir else []
     with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
@@ -91,7 +101,7 @@ def show(config: dict[str, Any]) -> None:
 def _chooses(override: str) -> bool:
     """Whether the override picks a file from a config group."""
     group = re.split("[=@]", override.lstrip("+~"))[0]
-    return bool(group) and (CONF / group).is_dir()
+    return bool(group) and os.path.isdir(CONF / group)
 
 
 def _leaves(config: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,10 +1,13 @@
 """`amt convert`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from amt.atomic import require_absent, write_files
 from amt.cli.arguments import Parser
 from amt.errors import AmtError
+from amt.naming import FORMATS, format_of
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -15,10 +18,13 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("output", type=Path)
     parser.add_argument("--pitch-unit", choices=("midi", "hz"), help="where the input leaves it open")
     parser.add_argument("--time-unit", metavar="UNIT", help="s, ms or a sample rate, likewise")
-    parser.add_argument("--force", action="store_true", help="replace an existing file")
+    parser.add_force()
     options = parser.parse_args(arguments)
-    if options.output.exists() and not options.force:
-        raise AmtError(f"{options.output}: exists; add --force to replace it")
+    format = format_of(options.output)
+    if format is None:
+        raise AmtError(f"{options.output}: unknown format; the name must end in one of {', '.join(FORMATS.values())}")
+    if not options.force:
+        require_absent([options.output])
 
     from amt.formats import read_notes
     from amt.inference.result import Result
@@ -29,5 +35,6 @@ def main(arguments: Sequence[str]) -> int:
         raise AmtError(
             str(error).replace("data.pitch_unit", "--pitch-unit").replace("data.time_unit", "--time-unit")
         ) from error
-    Result(notes, notes, notes.end_s).save(options.output)
+    result = Result(notes, notes, notes.end_s)
+    write_files({options.output: partial(result.write, format=format)}, options.force)
     return 0

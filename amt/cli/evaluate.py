@@ -13,7 +13,8 @@ def main(arguments: Sequence[str]) -> int:
         "'checkpoint=[fast,accurate]' data=folder data.root=LABELLED",
         groups=("data", "decoder"),
     )
-    options = parser.parse_intermixed_args(arguments)
+    parser.add_force()
+    options = parser.parse(arguments, "overrides")
     config = compose("evaluate", options.overrides, options.config_dir)
     if options.cfg:
         show(config)
@@ -22,5 +23,5 @@ def main(arguments: Sequence[str]) -> int:
 
     from amt.evaluation.run import evaluate
 
-    evaluate(config)
+    evaluate(config, options.force)
     return 0

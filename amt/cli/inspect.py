@@ -8,7 +8,7 @@ from amt.cli.config import compose, parser_for, show
 
 def main(arguments: Sequence[str]) -> int:
     parser = parser_for("inspect", "data=folder data.root=LABELLED", groups=("data",))
-    options = parser.parse_intermixed_args(arguments)
+    options = parser.parse(arguments, "overrides")
     config = compose("inspect", options.overrides, options.config_dir)
     if options.cfg:
         show(config)

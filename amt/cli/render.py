@@ -1,6 +1,7 @@
 """`amt render`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from amt.cli import complain
@@ -20,14 +21,14 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--font", metavar="NAME_OR_FILE", help="a sound font (default: the built-in synthesiser)")
     parser.add_argument("--instrument", type=int, default=1, metavar="1..128", help="for notes that name none")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--force", action="store_true", help="replace existing files")
+    parser.add_force()
     options = parser.parse_args(arguments)
 
-    from amt.atomic import replacing, write_text
+    from amt.atomic import require_absent, write_files
     from amt.audio.files import write_wav
     from amt.folders import find_files
     from amt.formats import read_notes
-    from amt.formats.note_table import format_tsv
+    from amt.inference.result import Result
     from amt.synthesis import SAMPLE_RATE
     from amt.synthesis.performance import perform
     from amt.synthesis.soundfont import find_font
@@ -46,15 +47,17 @@ def main(arguments: Sequence[str]) -> int:
             options.output / path.parent.relative_to(top) / (name + suffix) for suffix in (".wav", FORMATS["tsv"])
         )
         try:
-            if not options.force and (taken := next((file for file in (audio, labels) if file.exists()), None)):
-                raise AmtError(f"{taken}: exists; add --force to replace it")
+            if not options.force:
+                require_absent([audio, labels])
             notes = read_notes(path)
             if not notes or notes.end_s > _MAX_HOURS * 3600:
                 raise AmtError(f"{path}: has no pitched notes, or is longer than the limit of {_MAX_HOURS} hours")
             samples = perform(notes, font, options.instrument, options.seed)
-            write_text(labels, format_tsv(notes))
-            with replacing(audio) as scratch, open(scratch, "wb") as file:
-                write_wav(file, [samples], SAMPLE_RATE)
+            writers = {
+                audio: partial(write_wav, blocks=[samples], sample_rate=SAMPLE_RATE),
+                labels: partial(Result(notes, notes, notes.end_s).write, format="tsv"),
+            }
+            write_files(writers, options.force)
             print(f"{path}: {len(notes)} notes -> {audio}")
         except AmtError as error:
             complain(error)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amt.cli.config import compose, new_run_dir, parser_for, show
+from amt.cli.config import compose, key_of, new_run_dir, parser_for, show
 from amt.errors import AmtError
 
 
@@ -15,11 +15,12 @@ def main(arguments: Sequence[str]) -> int:
         groups=("model", "data", "frontend", "loss", "decoder", "augment", "experiment"),
     )
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep over the keys with several values")
-    options = parser.parse_intermixed_args(arguments)
+    parser.add_force()
+    options = parser.parse(arguments, "overrides")
     if options.multirun and not options.cfg:
         from amt.cli.sweep import sweep
 
-        return sweep(options.overrides, options.config_dir)
+        return sweep(options.overrides, options.config_dir, options.force)
     config = compose("train", options.overrides, options.config_dir)
     if config["init_from"] and not any(
         override.startswith(("model=", "experiment=")) for override in options.overrides
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str]) -> int:
 
     from amt.training.run import train
 
-    train(config)
+    train(config, [key_of(override) for override in options.overrides], options.force)
     return 0
 
 

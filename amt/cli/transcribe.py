@@ -3,19 +3,21 @@
 import argparse
 import json
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import amt
+from amt.atomic import write_files
 from amt.cli import complain
 from amt.cli.arguments import Parser
+from amt.cli.batch import Batch
 from amt.errors import AmtError
 from amt.model_format import DEFAULT_MODEL
-from amt.naming import FORMATS, format_of, output_names
+from amt.naming import FORMATS
 
 if TYPE_CHECKING:
     from amt.inference.transcriber import Transcriber
@@ -25,11 +27,11 @@ def _parser() -> Parser:
     examples = ("song.mp3", "takes/ -o notes --model fast --format f0,notes,midi", "- < live.wav")
     parser = Parser("transcribe", *examples, usage="AUDIO_OR_FOLDER... [options]")
     add = parser.add_argument
-    add("inputs", nargs="+", metavar="AUDIO_OR_FOLDER", help="or - to read a pipe and print events as JSON lines")
+    add("inputs", nargs="*", metavar="AUDIO_OR_FOLDER", help="or - to read a pipe and print events as JSON lines")
     add("-o", "--output", type=Path, metavar="DIR", help="default: beside each recording")
     add("--model", metavar="NAME_OR_FILE", help="accurate (default), fast (default for a pipe), a method or a file")
     add("--format", metavar="LIST", help=f"some of {','.join(FORMATS)} (default: midi)")
-    add("--force", action="store_true", help="replace existing files")
+    parser.add_force()
     add("--tuning", dest="tuning_hz", type=float, metavar="HZ", help="the recording's A (default: find it)")
     add("--lowest-pitch", type=int, metavar="MIDI", help="60 is middle C")
     add("--highest-pitch", type=int, metavar="MIDI")
@@ -44,7 +46,10 @@ def _parser() -> Parser:
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = _parser().parse_intermixed_args(arguments)
+    parser = _parser()
+    options = parser.parse(arguments, "inputs")
+    if not options.inputs:
+        parser.error("name a recording or a folder")
 
     from amt.formats.midi import check_midi_settings
 
@@ -62,71 +67,30 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _batch(options: argparse.Namespace, settings: dict[str, Any]) -> int:
-    paths, failures = _recordings(options.inputs)
-    targets = _targets(paths, options.output, options.format)
+    batch = Batch(options.inputs, options.output, options.format, options.force)
+    for fault in batch.faults:
+        complain(fault)
+    failures = len(batch.faults)
     transcriber = amt.load(options.model or DEFAULT_MODEL, options.device)
-    for number, path in enumerate(paths, 1):
+    shown = sys.stderr.isatty() and not options.quiet
+    for number, (path, outputs) in enumerate(batch.jobs.items(), 1):
         try:
-            for target in targets[path].values():
-                if target.exists() and (not options.force or (path.exists() and target.samefile(path))):
-                    raise AmtError(f"{target}: exists; add --force to replace it, or choose another folder with -o")
-            with _progress(
-                path, f"{number}/{len(paths)} {path.name}", shown=sys.stderr.isatty() and not options.quiet
-            ) as progress:
+            batch.check(outputs)
+            with _progress(path, f"{number}/{len(batch.jobs)} {path.name}", shown) as progress:
                 result = transcriber.transcribe(path, progress=progress, **settings)
-            for kind, target in targets[path].items():
-                result.save(target, kind, tempo_bpm=options.tempo_bpm, instrument=options.instrument)
+            write = partial(result.write, tempo_bpm=options.tempo_bpm, instrument=options.instrument)
+            write_files({output: partial(write, format=format) for format, output in outputs.items()}, options.force)
         except AmtError as error:
             complain(error)
             failures += 1
             continue
         if not options.quiet:
             tuning = f" at A = {result.tuning_hz:g} Hz" if result.tuning_hz != 440 else ""
-            line = f"{path}: {len(result.notes)} notes{tuning} -> {', '.join(map(str, targets[path].values()))}"
-            print(
-                line.encode(sys.stdout.encoding or "utf-8", "replace").decode(sys.stdout.encoding or "utf-8"),
-                flush=True,
-            )
+            print(f"{path}: {len(result.notes)} notes{tuning} -> {', '.join(map(str, outputs.values()))}", flush=True)
+    if batch.left_alone and not options.quiet:
+        recordings = "1 recording" if batch.left_alone == 1 else f"{batch.left_alone} recordings"
+        print(f"Left {recordings} alone, whose files exist; --force replaces them")
     return int(failures > 0)
-
-
-def _recordings(inputs: Sequence[str]) -> tuple[list[Path], int]:
-    """Each recording once, and the number of folders that hold none."""
-    from amt.folders import find_audio
-
-    found: dict[Path, Path] = {}
-    failures = 0
-    for given in map(Path, inputs):
-        paths = (
-            [path for path in find_audio(given) if not path.name.endswith(FORMATS["wav"])]
-            if given.is_dir()
-            else [given]
-        )
-        if not paths:
-            complain(AmtError(f"{given}: holds no audio files"))
-            failures += 1
-        for path in paths:
-            found.setdefault(path.parent.resolve() / path.name, path)
-    return list(found.values()), failures
-
-
-def _targets(paths: list[Path], output: Path | None, formats: str | None) -> dict[Path, dict[str, Path]]:
-    """For each recording, the file of each format."""
-    if output and not output.is_dir() and (kind := format_of(output)) and len(paths) == 1 and formats in (None, kind):
-        return {paths[0]: {kind: output}}
-    kinds = [kind.strip().lower() for kind in (formats or "midi").split(",")]
-    if unknown := [kind for kind in kinds if kind not in FORMATS]:
-        raise AmtError(f"there is no format {unknown[0]!r}; choose from {', '.join(FORMATS)}")
-    if output and output.exists() and not output.is_dir():
-        raise AmtError(f"{output}: is a file, and -o takes a folder")
-    by_folder = defaultdict(list)
-    for path in paths:
-        by_folder[output or path.parent.resolve()].append(path)
-    return {
-        path: {kind: (output or path.parent) / (name + FORMATS[kind]) for kind in kinds}
-        for group in by_folder.values()
-        for path, name in zip(group, output_names(group), strict=True)
-    }
 
 
 @contextmanager

@@ -17,11 +17,12 @@ from tqdm import tqdm
 from amt.audio import name_of, read_blocks
 from amt.data.pieces import Piece
 from amt.errors import AmtError
+from amt.folders import user_path
 from amt.notes import Note, Notes
 
 T = TypeVar("T")
 
-_VERSIONS = {".f16": 1, ".notes": 2}  # raise one when the same source is read differently
+_VERSIONS = {".f16": 2, ".notes": 2}  # raise one when the same source is read differently
 # Each map holds a file descriptor. A data set that has more pieces pays for opening them as it goes.
 _OPEN_MAPS = min(os.sysconf("SC_OPEN_MAX") // 2, 512) if hasattr(os, "sysconf") else 512
 _SAMPLE_TYPE = np.dtype("<f2")  # 11 bits at any level, in half the space
@@ -30,7 +31,7 @@ _LARGEST = float(np.finfo(_SAMPLE_TYPE).max)
 
 def cache_folder(folder: str | None) -> Path:
     chosen = folder or os.environ.get("AMT_CACHE")
-    return Path(chosen).expanduser() if chosen else user_cache_path("amt")
+    return user_path(chosen) if chosen else user_cache_path("amt")
 
 
 class Cache:
@@ -56,7 +57,7 @@ class Cache:
 
     def prepare(self, pieces: Sequence[Piece]) -> None:
         """Read every label file, then decode every recording, so that bad input shows before training starts."""
-        stored = [piece for piece in pieces if piece.duration_s is None]
+        stored = [piece for piece in pieces if not piece.generated]
         for piece in stored:
             self.notes(piece)
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 16))
@@ -88,7 +89,7 @@ class Cache:
 
 
 def _path(folder: Path, key: str, suffix: str) -> Path:
-    digest = hashlib.sha256(f"{_VERSIONS[suffix]} {suffix} {key}".encode(errors="replace")).hexdigest()
+    digest = hashlib.sha256(f"{_VERSIONS[suffix]} {suffix} {key}".encode(errors="backslashreplace")).hexdigest()
     return folder / digest[:2] / f"{digest[2:32]}{suffix}"
 
 

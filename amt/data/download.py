@@ -23,11 +23,13 @@ def download(url: str, path: Path, md5: str) -> None:
             _fetch(url, partial)
             break
         except requests.RequestException as error:
-            if attempt == _ATTEMPTS or isinstance(error, requests.HTTPError):
-                cause = f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
-                raise AmtError(
-                    f"{url}: the download failed ({cause}); run the same command again to resume it"
-                ) from error
+            by_hand = f"or fetch the archive by hand, save it as {path} and run the same command again"
+            if error.response is not None:
+                status = error.response.status_code
+                raise AmtError(f"{url}: the download failed (HTTP {status}); set data.url, {by_hand}") from error
+            if attempt == _ATTEMPTS:
+                cause = type(error).__name__
+                raise AmtError(f"{url}: the download failed ({cause}); try again to resume it, {by_hand}") from error
     if not has_md5(partial, md5):
         partial.unlink()
         raise AmtError(f"{url}: the download does not have the md5 {md5}, and was deleted; run the same command again")

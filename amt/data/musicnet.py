@@ -7,7 +7,7 @@ from filelock import FileLock
 from amt.data import download as downloads
 from amt.data.pieces import Piece, complete_splits, file_piece
 from amt.errors import AmtError
-from amt.folders import find_audio
+from amt.folders import find_audio, user_path
 
 _THESIS_TEST = ("2303", "2382", "1819")
 _TEST = {3: _THESIS_TEST, 10: (*_THESIS_TEST, "2298", "2191", "2556", "2416", "2628", "1759", "2106")}
@@ -18,7 +18,7 @@ def musicnet(root: str | None, url: str, md5: str, download: bool | None = None,
     """Downloads into the default root or an empty one; a root that is missing may be misspelt, so needs `download`."""
     if test_pieces not in _TEST:
         raise AmtError(f"data.test_pieces must be 3 or 10, not {test_pieces}")
-    top = Path(str(root or "data/musicnet")).expanduser()
+    top = user_path(root or "data/musicnet")
     archive = top / "musicnet.tar.gz"
     if not _recordings(top):
         ours = top.is_dir() and all(path.name.startswith((archive.name, ".")) for path in top.iterdir())
@@ -38,7 +38,8 @@ def musicnet(root: str | None, url: str, md5: str, download: bool | None = None,
 
 
 def _recordings(top: Path) -> list[Path]:
-    return [path for path in find_audio(top) if path.parent.name in ("train_data", "test_data")]
+    found = find_audio(top) if top.exists() else []
+    return [path for path in found if path.parent.name in ("train_data", "test_data")]
 
 
 def _fetch(archive: Path, url: str, md5: str) -> None:

@@ -1,6 +1,7 @@
 """A piece is a recording with its notes; this module also names pieces and splits them."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +10,22 @@ from pathlib import Path
 
 from amt.audio import Audio
 from amt.errors import AmtError
+from amt.folders import user_path
 from amt.formats import read_notes
 from amt.naming import output_names
 from amt.notes import Notes
 
 SPLITS = ("train", "valid", "test")
+SPLIT_NAMES = {
+    "train": "train",
+    "training": "train",
+    "valid": "valid",
+    "val": "valid",
+    "validation": "valid",
+    "test": "test",
+    "testing": "test",
+}
+"""What people call each split."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,19 @@ class Piece:
     """Known for generated pieces, which are then made only when first needed."""
     variation: Callable[[int], tuple[Audio, Notes]] | None = None
     """In endless data: makes a new recording for each excerpt, from a number. These are not cached."""
+    label_files: tuple[Path, ...] = ()
+    withdrawn: bool = False
+    """Its labels are known to be wrong, so it is listed but never used."""
+
+    def __post_init__(self) -> None:
+        if self.split is not None:
+            if str(self.split).lower() not in SPLIT_NAMES:
+                raise AmtError(f"{self.name}: its split must be train, valid or test, not {self.split!r}")
+            object.__setattr__(self, "split", SPLIT_NAMES[self.split.lower()])
+
+    @property
+    def generated(self) -> bool:
+        return self.duration_s is not None
 
 
 def file_piece(
@@ -51,14 +76,15 @@ def file_piece(
     notes_key = " ".join([reader, *map(file_key, files)])
     group = group or audio.absolute().parent.name
     return Piece(
-        audio.stem,
-        group,
-        split,
-        partial(Path, audio),
-        partial(_read_all, read, files),
-        file_key(audio),
-        notes_key,
-        work or audio.stem,
+        name=audio.stem,
+        group=group,
+        split=split,
+        audio=partial(Path, audio),
+        notes=partial(_read_all, read, files),
+        audio_key=file_key(audio),
+        notes_key=notes_key,
+        work=work or audio.stem,
+        label_files=tuple(files),
     )
 
 
@@ -77,8 +103,8 @@ def file_key(path: Path) -> str:
 def existing_root(root: str | None, name: str) -> Path:
     if root is None:
         raise AmtError(f"data={name} needs data.root=FOLDER; data/README.md says how to get the data")
-    path = Path(str(root)).expanduser()
-    if not path.is_dir():
+    path = user_path(root)
+    if not os.path.isdir(path):
         raise AmtError(f"{path}: data.root is not a folder")
     return path
 
@@ -89,7 +115,7 @@ def uniquely_named(pieces: list[Piece]) -> list[Piece]:
     clashes = {
         i: path
         for i, piece in enumerate(pieces)
-        if counts[piece.name.casefold()] > 1 and not piece.duration_s and isinstance(path := piece.audio(), Path)
+        if counts[piece.name.casefold()] > 1 and not piece.generated and isinstance(path := piece.audio(), Path)
     }
     names = dict(zip(clashes, output_names(list(clashes.values()), taken=counts), strict=True))
     return [replace(piece, name=names[index]) if index in names else piece for index, piece in enumerate(pieces)]

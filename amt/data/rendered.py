@@ -9,7 +9,7 @@ import numpy as np
 from amt.data.generated import clip_pieces, endless_piece
 from amt.data.pieces import SPLITS, Piece, existing_root, held_out
 from amt.errors import AmtError
-from amt.folders import find_files
+from amt.folders import find_files, user_path
 from amt.formats import read_notes
 from amt.notes import Notes
 from amt.synthesis.clips import Studio
@@ -31,7 +31,7 @@ def rendered(
 
     Validation and test clips use only `held_out_fonts` and scores that training never sees.
     """
-    folders = [Path(samples).expanduser()] if samples else []
+    folders = [user_path(samples)] if samples else []
     banks = [bank for folder in folders for bank in find_banks(folder)]
     heard, unheard = ([find_font(name, *folders) for name in names] for names in (fonts, held_out_fonts))
     if shared := set(heard) & set(unheard):

@@ -16,11 +16,21 @@ RUN_KEYS = ("cache_dir", "default_limit", "epoch_steps")
 class Source:
     pieces: list[Piece]
     weight: float
+    listed: list[Piece]
+    """With the withdrawn ones too."""
 
 
 def load_pieces(config: Mapping[str, Any]) -> list[Piece]:
+    return _usable(_listed_pieces(config))
+
+
+def _listed_pieces(config: Mapping[str, Any]) -> list[Piece]:
     settings = {key: value for key, value in config.items() if key not in (*RUN_KEYS, "weight")}
     return uniquely_named(registry.build("data", settings))
+
+
+def _usable(pieces: list[Piece]) -> list[Piece]:
+    return [piece for piece in pieces if not piece.withdrawn]
 
 
 def training_sources(data: Mapping[str, Any], mix: Mapping[str, Mapping[str, Any]]) -> list[Source]:
@@ -30,15 +40,15 @@ def training_sources(data: Mapping[str, Any], mix: Mapping[str, Mapping[str, Any
         weight = config.get("weight", 1.0)
         if not isinstance(weight, int | float) or weight <= 0:
             raise AmtError(f"{key}.weight must be a number above 0, not {weight}")
-        pieces = load_pieces(config)
+        pieces = _listed_pieces(config)
         if not sources:
             pieces = complete_splits(pieces)
             for split in ("train", "valid", "test"):
-                in_split(pieces, split)
+                in_split(_usable(pieces), split)
         else:
-            held = {piece.work for piece in sources[0].pieces if piece.split != "train" and not piece.duration_s}
+            held = {piece.work for piece in sources[0].pieces if piece.split != "train" and not piece.generated}
             pieces = in_split(
                 [replace(piece, split=piece.split or "train") for piece in pieces if piece.work not in held], "train"
             )
-        sources.append(Source(pieces, weight))
+        sources.append(Source(_usable(pieces), weight, pieces))
     return sources

@@ -19,6 +19,9 @@ from amt.notes import Notes
 _END_S = 24  # listened to at each end of a recording
 _MOST_LAG_S, _TOLERATED_LAG_S, _TOLERATED_OVERRUN_S = 3.0, 0.07, 0.25
 _PHRASE_NOTES = 12
+_LEAST_GAP_S = 3.0  # without labels, to be listened to
+_MOST_GAPS = 3
+_LEAST_HEARD = 4  # notes in such a gap, to call it a fault
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ def inspect(pieces: Sequence[Piece], listener: Transcriber) -> tuple[str, list[s
         try:
             notes = piece.notes()
             seconds, ends = _ends(piece, listener.signature.sample_rate)
+            unlabelled = _unlabelled(listener, piece, notes, seconds) if notes else []
         except AmtError as error:
             faults.append(str(error))
             continue
@@ -50,6 +54,7 @@ def inspect(pieces: Sequence[Piece], listener: Transcriber) -> tuple[str, list[s
             faults.append(f"{piece.name}: has no notes")
         if notes.end_s > seconds + _TOLERATED_OVERRUN_S:
             faults.append(f"{piece.name}: its labels run {notes.end_s - seconds:.2f} s past its audio")
+        faults += [f"{piece.name}: {fault}" for fault in unlabelled]
         for where, (start_s, samples) in ends.items():
             if fault := _out_of_step(listener, samples, notes, start_s):
                 faults.append(f"{piece.name}: its labels are out of step{where}: {fault}")
@@ -82,6 +87,34 @@ def _ends(piece: Piece, rate: int) -> tuple[float, dict[str, tuple[float, np.nda
         " at its start": (0.0, np.concatenate(head)),
         " at its end": ((total - len(last)) / rate, last),
     }
+
+
+def _unlabelled(listener: Transcriber, piece: Piece, notes: Notes, seconds: float) -> list[str]:
+    """Listen to the longest stretches in which no note is labelled, the two ends included."""
+    starts_s = np.append(0.0, np.maximum.accumulate(notes.offset_s))
+    stops_s = np.append(notes.onset_s, seconds).clip(max=seconds)
+    longest = sorted(np.argsort(starts_s - stops_s)[:_MOST_GAPS])
+    gaps = [(starts_s[gap], stops_s[gap]) for gap in longest if stops_s[gap] - starts_s[gap] >= _LEAST_GAP_S]
+    rate = listener.signature.sample_rate
+    faults = []
+    for start_s, stop_s in gaps:
+        samples = _excerpt(piece, rate, start_s, min(stop_s, start_s + _END_S))
+        heard = listener.transcribe((samples, rate)).notes
+        if np.count_nonzero(heard.onset_s > _TOLERATED_OVERRUN_S) >= _LEAST_HEARD:  # the others ring on from before
+            faults.append(f"has no labels from {start_s:.1f} to {stop_s:.1f} s, where notes are heard")
+    return faults
+
+
+def _excerpt(piece: Piece, rate: int, start_s: float, stop_s: float) -> np.ndarray:
+    parts = []
+    start, stop = round(start_s * rate), round(stop_s * rate)
+    for block in read_blocks(piece.audio(), rate):
+        parts.append(block[max(start, 0) : stop].copy())
+        start -= len(block)
+        stop -= len(block)
+        if stop <= 0:
+            break
+    return np.concatenate(parts)
 
 
 def _out_of_step(listener: Transcriber, samples: np.ndarray, notes: Notes, start_s: float) -> str | None:

@@ -85,7 +85,8 @@ def _precision_recall_plot(curves: Mapping[str, Curve], summaries: Mapping[str, 
         points += axes.plot(test["pooled_frame_recall"], test["pooled_frame_precision"], "o", color=colour)
     axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.01))
     axes.grid(color="0.9")
-    for text in figure.legend(points, list(summaries), loc="outside right upper", frameon=False).get_texts():
+    names = [name.encode(errors="replace").decode() for name in summaries]  # a file's name may not be UTF-8
+    for text in figure.legend(points, names, loc="outside right upper", frameon=False).get_texts():
         text.set_parse_math(False)
     return _as_uri(figure)
 

@@ -11,19 +11,16 @@ from tqdm import tqdm
 
 from amt.atomic import replacing
 from amt.data.pieces import Piece
-from amt.errors import AmtError
-from amt.folders import find_files
-from amt.formats import LABEL_SUFFIXES, read_notes
+from amt.evaluation.estimates import Estimate, Estimates
+from amt.formats import read_notes
 from amt.formats.multi_f0 import read_multi_f0
 from amt.grid import MultiF0, frame_times
 from amt.inference.transcriber import Scores, Transcriber
 from amt.metrics.curves import Curve
 from amt.metrics.frames import frame_counts, frame_metrics
 from amt.metrics.notes import note_metrics
-from amt.naming import FORMATS
+from amt.naming import FORMATS, format_of
 from amt.notes import Notes
-
-_ESTIMATE_SUFFIXES = (".notes.txt", *(suffix for suffix in LABEL_SUFFIXES if suffix not in (".notes.txt", ".f0.txt")))
 
 
 @dataclass(frozen=True)
@@ -44,17 +41,33 @@ def score_files(
 ) -> Scored:
     """Where one of the two formats is missing it is translated from the other (thesis 6.2).
 
-    Frames are compared every 10 ms, up to the end of the last reference or estimated note.
+    Frames are compared up to the end of the last reference or estimated note: every 10 ms or, where the labels
+    are Multi-F0, at their times.
     """
     if notes is None:
         notes = frames.to_notes() if frames else Notes()
     times_s = frame_times(max(reference.end_s, notes.end_s))
+    truth = _labelled_frames(piece, notes.end_s) or MultiF0.from_notes(reference, times_s)
+    counts = frame_counts(truth, frames or MultiF0.from_notes(notes, truth.times_s))
     frames = frames.at(times_s) if frames else MultiF0.from_notes(notes, times_s)
-    counts = frame_counts(MultiF0.from_notes(reference, times_s), frames)
     metrics = frame_metrics(counts) | note_metrics(reference, notes)
     if curve:
         metrics["average_precision"] = curve.average_precision()
     return Scored(piece, reference, notes, frames, counts, metrics, curve)
+
+
+def _labelled_frames(piece: Piece, until_s: float) -> MultiF0 | None:
+    """Multi-F0 labels as they are written. As notes they are rounded to semitones."""
+    match piece.label_files:
+        case [path] if format_of(path) == "f0":
+            return read_multi_f0(path).extended(until_s)
+    return None
+
+
+def prediction_files(piece: Piece, folder: Path, save_scores: bool) -> list[Path]:
+    """Notes, Multi-F0 and, if wanted, raw scores."""
+    suffixes = [FORMATS["notes"], FORMATS["f0"], *([".scores.npz"] if save_scores else [])]
+    return [folder / (piece.name + suffix) for suffix in suffixes]
 
 
 def model_scores(transcriber: Transcriber, pieces: Sequence[Piece], task: str) -> Iterator[tuple[Scores, Notes]]:
@@ -68,11 +81,11 @@ def score_model(
     """Write each piece's predictions into the folder, and score the files as written."""
     for piece, (scores, reference) in zip(pieces, model_scores(transcriber, pieces, "Testing"), strict=True):
         result = scores.decode(transcriber.decoding)
-        notes_path, f0_path = (folder / (piece.name + FORMATS[kind]) for kind in ("notes", "f0"))
+        notes_path, f0_path, *scores_paths = prediction_files(piece, folder, save_scores)
         result.save(notes_path)
         result.save(f0_path)
-        if save_scores:
-            with replacing(folder / f"{piece.name}.scores.npz") as scratch, open(scratch, "wb") as file:
+        for path in scores_paths:
+            with replacing(path) as scratch, open(scratch, "wb") as file:
                 heads: dict[str, Any] = dict(
                     zip(transcriber.signature.heads, scores.values.swapaxes(0, 1), strict=True)
                 )
@@ -83,33 +96,11 @@ def score_model(
         yield score_files(piece, reference, read_notes(notes_path, "hz", "s"), read_multi_f0(f0_path), curve)
 
 
-def score_folder(
-    folder: Path, pieces: Sequence[Piece], pitch_unit: str | None = None, time_unit: str | None = None
-) -> Iterator[Scored]:
-    """Score anyone's output files, which are matched to pieces by name."""
-    if not folder.is_dir():
-        raise AmtError(f"{folder}: the estimates are not a folder")
-    files = defaultdict(list)
-    for path in find_files(folder):
-        files[path.name.casefold()].append(path)
-
-    def find(piece: Piece, suffixes: Sequence[str]) -> Path | None:
-        for suffix in suffixes:
-            paths = files.get((piece.name + suffix).casefold(), [])
-            if len(paths) > 1:
-                raise AmtError(f"{paths[0]} and {paths[1]}: are both estimates for {piece.name}")
-            if paths:
-                return paths[0]
-        return None
-
-    found = [(piece, find(piece, _ESTIMATE_SUFFIXES), find(piece, [".f0.txt"])) for piece in pieces]
-    if missing := [piece.name for piece, *paths in found if not any(paths)]:
-        raise AmtError(
-            f"{folder}: has no {missing[0]}.notes.txt or .f0.txt ({len(missing)} of {len(pieces)} are missing)"
-        )
-    for piece, notes_path, f0_path in found:
-        notes = read_notes(notes_path, pitch_unit, time_unit) if notes_path else None
-        yield score_files(piece, piece.notes(), notes, read_multi_f0(f0_path) if f0_path else None)
+def score_estimates(folder: Estimates, estimates: Sequence[Estimate]) -> Iterator[Scored]:
+    for estimate in estimates:
+        notes = folder.read(estimate.notes) if estimate.notes else None
+        frames = read_multi_f0(estimate.frames) if estimate.frames else None
+        yield score_files(estimate.piece, estimate.piece.notes(), notes, frames)
 
 
 def summarise(scored: Iterable[Scored]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from amt.errors import AmtError
 from amt.notes import Notes
 
 LABEL_SUFFIXES = (".notes.tsv", ".notes.txt", ".notes.csv", ".tsv", ".csv", ".jams", ".txt", ".mid", ".midi", ".f0.txt")
-"""In order of preference, where one recording has several label files."""
+"""Where a recording has several label files that agree, the first of these is read."""
 
 MAX_LABEL_BYTES = 200_000_000
 

@@ -32,6 +32,8 @@ class Scorer(Protocol):
     signature: Signature
     chunk_s: float
     """How much audio to score at a time."""
+    learned: frozenset[str] | None
+    """The fingerprints of the recordings that the model was trained or tuned on, where its file says."""
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Mono samples to scores between 0 and 1, `[frames, heads, pitches]`."""

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import io
+import os
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ import soxr
 from numpy.typing import ArrayLike
 
 from amt.errors import AmtError
+from amt.folders import user_path
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.gestures import CONTROL_RATE, Gesture
 
@@ -27,14 +29,14 @@ _SEARCH = ("/usr/share/sounds/sf2", "/usr/share/sounds/sf3", "/usr/share/soundfo
 def find_font(name: str, *folders: Path) -> Path:
     """A path, or the name of a sound font in these folders or the system's."""
     for path in (
-        Path(name).expanduser(),
+        user_path(name),
         *(
             Path(folder, f"{name}{suffix}")
             for folder in (*map(str, folders), *_SEARCH)
             for suffix in ("", ".sf2", ".sf3")
         ),
     ):
-        if path.is_file():
+        if os.path.isfile(path):
             return path.resolve()
     raise AmtError(f"{name}: no such sound font; data/README.md says which packages hold them")
 

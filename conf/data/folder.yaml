@@ -3,3 +3,4 @@ name: folder
 root: null
 pitch_unit: null  # midi or hz, for label files that leave it open
 time_unit: null  # s, ms or a sample rate, likewise
+label_suffix: null  # such as .mid, where a recording has several label files that disagree

@@ -1,0 +1,81 @@
+"""`amt train -m`: many runs, on a grid or by Bayesian search, ranked by their tuned validation scores.
+
+A *setting* is one value for each swept key. It is trained once for each seed, and each of those runs is a *trial*.
+`space` reads the command line, a `search` proposes settings, `trials` runs them, and `results` ranks them.
+"""
+
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+
+from amt.cli.config import compose, new_run_dir
+from amt.cli.launchers import Local, Slurm
+from amt.cli.sweep.results import Outcome, report
+from amt.cli.sweep.search import GridSearch, OptunaSearch, Search
+from amt.cli.sweep.space import Setting, Space
+from amt.cli.sweep.trials import Metrics, Trials
+from amt.errors import AmtError
+from amt.folders import user_path
+from amt.locks import exclusive
+
+Start = Callable[[Setting], Future[Metrics | None]]
+"""Queues one trial."""
+
+
+def sweep(overrides: Sequence[str], config_dir: str | None, force: bool) -> int:
+    space = Space(overrides, config_dir)
+    config = compose("train", space.first_overrides(), config_dir)
+    folder = user_path(config["run_dir"] or new_run_dir("sweep"))
+    metric = config["sweep"]["metric"]
+    if metric not in ("score", "frame_accuracy", "note_score"):
+        raise AmtError(f"sweep.metric must be score, frame_accuracy or note_score, not {metric}")
+    search: Search
+    if config["sweep"]["search"] == "optuna":
+        search = OptunaSearch(space, config["sweep"]["trials"], config["sweep"]["seed"], folder)
+    else:
+        search = GridSearch(space)
+    launcher = Slurm(config) if config["launcher"]["name"] == "slurm" else Local(config)
+    trials = Trials(folder, space, launcher, metric, force)
+    with exclusive(folder):
+        trials.check()
+        print(f"Sweeping in {folder}, {launcher.parallel} at a time", flush=True)
+        with _running(trials) as start:
+            outcomes = _explore(search, space, start, launcher.parallel, metric)
+        report(outcomes, metric, folder)
+    return int(not any(outcome.results for outcome in outcomes))
+
+
+@contextmanager
+def _running(trials: Trials) -> Iterator[Start]:
+    """However the block ends, SIGTERM included, the trials that still run are asked to save and stop."""
+    pool = ThreadPoolExecutor(trials.launcher.parallel)
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield lambda setting: pool.submit(trials.run, setting)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        trials.launcher.stop()
+        signal.signal(signal.SIGTERM, handler)
+
+
+def _explore(search: Search, space: Space, start: Start, parallel: int, metric: str) -> list[Outcome]:
+    """Ask for a setting only once there is room for it, so that the search has heard all that it can by then."""
+    outcomes = []
+    under_way: list[tuple[Setting, list[Future[Metrics | None]]]] = []
+    proposals = iter(search)
+    while True:
+        unfinished = [job for _, jobs in under_way for job in jobs if not job.done()]
+        for setting, jobs in list(under_way):
+            if not any(job in unfinished for job in jobs):
+                under_way.remove((setting, jobs))
+                outcome = Outcome.of(setting, [job.result() for job in jobs])
+                search.tell(setting, outcome.score(metric))
+                outcomes.append(outcome)
+        proposal = next(proposals, None) if len(unfinished) < parallel else None
+        if proposal is not None:
+            under_way.append((proposal, [start(proposal | repeat) for repeat in space.repeats]))
+        elif unfinished:
+            wait(unfinished, return_when=FIRST_COMPLETED)
+        else:
+            return outcomes
