@@ -4,6 +4,7 @@ import io
 import os
 import re
 import struct
+import warnings
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -12,11 +13,13 @@ import numpy as np
 
 from amt.audio.files import MAX_HOURS, Audio, check_length, file_blocks, name_of
 from amt.audio.samples import MIN_RATE_HZ, Converter, as_channels
-from amt.errors import AmtError
+from amt.audio.track import Loss
+from amt.errors import AmtError, AmtWarning
 
 __all__ = ["MAX_HOURS", "Audio", "name_of", "read_audio", "read_blocks", "read_live"]
 
 _BLOCK_S = 4.0
+_MOST_NAMED = 10
 _WAV_16_BIT = re.compile(rb"RIFF.{4}WAVEfmt .{4}\x01\x00(.{6}).{6}\x10\x00.{0,200}?data.{4}", re.DOTALL)
 
 
@@ -25,12 +28,21 @@ def read_audio(audio: Audio, sample_rate: float) -> np.ndarray:
     return np.concatenate(list(read_blocks(audio, sample_rate)))
 
 
-def read_blocks(audio: Audio, sample_rate: float) -> Iterator[np.ndarray]:
-    """Mono float32 blocks of a few seconds, in constant memory."""
+def read_blocks(audio: Audio, sample_rate: float, *, salvage: bool = False) -> Iterator[np.ndarray]:
+    """Mono float32 blocks of a few seconds, in constant memory.
+
+    A file that is damaged or cut off is refused. With `salvage` it gives what it holds, with silence in the holes, and
+    one `AmtWarning` at the end names them; it is still refused if what follows a hole cannot be kept on time.
+    """
+    losses: list[Loss] = []
+
+    def refuse(loss: Loss) -> None:
+        raise AmtError(_describe(name_of(audio), [loss]))
+
     if isinstance(audio, tuple) and len(audio) == 2:
         blocks = _array_blocks(*audio)
     elif isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
-        blocks = file_blocks(audio, _BLOCK_S)
+        blocks = file_blocks(audio, _BLOCK_S, losses.append if salvage else refuse)
     else:
         raise AmtError(f"expected a path, a file object or (samples, sample_rate), got {type(audio).__name__}")
     samples = 0
@@ -38,6 +50,8 @@ def read_blocks(audio: Audio, sample_rate: float) -> Iterator[np.ndarray]:
         samples += len(block)
         check_length(samples / sample_rate, name_of(audio))
         yield block
+    if losses:
+        _warn(name_of(audio), losses)
 
 
 def read_live(pipe: io.BufferedReader, sample_rate: float, raw: bool = False) -> Iterator[np.ndarray]:
@@ -52,9 +66,20 @@ def read_live(pipe: io.BufferedReader, sample_rate: float, raw: bool = False) ->
         {"sample_rate": str(rate), "ch_layout": f"{channels}C"} if raw else {"ignore_length": "1", "max_size": "1024"}
     )
     arriving = SimpleNamespace(read=pipe.read1)  # which does not wait for a full buffer
-    return Converter(sample_rate, name_of(arriving)).over(
-        file_blocks(arriving, 0.01, "s16le" if raw else None, options)
-    )
+    name = name_of(arriving)
+    blocks = file_blocks(arriving, 0.01, lambda loss: _warn(name, [loss]), "s16le" if raw else None, options)
+    return Converter(sample_rate, name).over(blocks)
+
+
+def _describe(name: str, losses: list[Loss]) -> str:
+    stretches = [str(loss) for loss in losses]
+    if len(losses) > _MOST_NAMED:
+        stretches[_MOST_NAMED - 1 : -1] = [f"in {len(losses) - _MOST_NAMED} more places"]
+    return f"{name}: is damaged or cut off: the sound is missing {', '.join(stretches)}"
+
+
+def _warn(name: str, losses: list[Loss]) -> None:
+    warnings.warn(AmtWarning(_describe(name, losses)), stacklevel=2)
 
 
 def _array_blocks(samples: Any, rate: float) -> Iterator[tuple[np.ndarray, float]]:

@@ -11,15 +11,18 @@ from amt.windows import Window, Windows
 
 
 class Chunks:
-    """Scores audio in the given tuning. Chunks overlap by the model's context, so their joins do not show.
+    """Scores audio at one concert pitch. Chunks overlap by the model's context, so their joins do not show.
 
     Audio is brought to A = 440 Hz by changing its speed: push samples at `sample_rate`, and frames lie `frame_s` apart.
     """
 
-    def __init__(self, scorer: Scorer, options: Options, tuning_hz: float, least_frames: int | None = None) -> None:
+    def __init__(
+        self, scorer: Scorer, options: Options, concert_pitch_hz: float, least_frames: int | None = None
+    ) -> None:
         signature = scorer.signature
-        self.scorer, self.samples = scorer, 0
-        self.sample_rate = signature.sample_rate * (tuning_hz / CONCERT_A_HZ)
+        self.scorer = scorer
+        self.samples = 0
+        self.sample_rate = signature.sample_rate * (concert_pitch_hz / CONCERT_A_HZ)
         self.frame_s = signature.hop_samples / self.sample_rate
         pitches = np.array(signature.pitches)
         self._unwanted = (pitches < options.lowest_pitch) | (pitches > options.highest_pitch)
