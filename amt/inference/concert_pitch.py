@@ -82,8 +82,9 @@ def _concert_pitch(blocks: Iterable[_Block]) -> float | None:
     # The music too has partials at multiples of the mains frequency, so they count unless they pull another way.
     # Votes that hardly agree are moved further by chance alone.
     pull_cents = _cents_apart(everything, humless) * max(_agreement(everything), _agreement(humless))
-    chosen = everything if pull_cents < _HARMLESS_PULL_CENTS else humless
-    if not _is_trusted(chosen) or not humless.any():
+    humming = pull_cents >= _HARMLESS_PULL_CENTS or not humless.any()
+    chosen = humless if humming else everything
+    if not _is_trusted(chosen, margin=2 if humming else 1):  # noise must not get a second chance to agree
         return None
     cents = _cents(chosen.sum())
     return CONCERT_A_HZ if abs(cents) <= _IN_TUNE_CENTS else round(CONCERT_A_HZ * 2 ** (cents / 1200), 1)
@@ -149,9 +150,9 @@ def _if_musical(votes: np.ndarray) -> np.ndarray:
     return votes * (_agreement(votes) >= _MUSICAL_AGREEMENT)
 
 
-def _is_trusted(votes: np.ndarray) -> bool:
-    """Whether votes agree more than by chance."""
-    return bool(_agreement(votes) > max(_LEAST_AGREEMENT, int(np.count_nonzero(votes) or 1) ** -0.5))
+def _is_trusted(votes: np.ndarray, margin: float = 1) -> bool:
+    """Whether votes agree `margin` times as well as by chance."""
+    return bool(_agreement(votes) > max(_LEAST_AGREEMENT, margin / np.sqrt(np.count_nonzero(votes) or 1)))
 
 
 def _is_firm(votes: np.ndarray) -> bool:
@@ -180,7 +181,8 @@ def _partials(frames: np.ndarray, sample_rate: int) -> tuple[np.ndarray, np.ndar
     size = frames.shape[1]
     low = round(_LOWEST_HZ * size / sample_rate)
     high = round(_HIGHEST_HZ * size / sample_rate)
-    spectrum = np.abs(np.fft.rfft(frames)[:, low - 4 : high + 4]) + 1e-9
+    # Without a norm, NumPy converts the frames to double precision, which takes four times as long.
+    spectrum = size * np.abs(np.fft.rfft(frames, norm="forward")[:, low - 4 : high + 4]) + 1e-9
     left = spectrum[:, 3:-5]
     centre = spectrum[:, 4:-4]
     right = spectrum[:, 5:-3]
