@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from amt.errors import AmtError
+from amt.errors import AmtError, AmtWarning
 
 if TYPE_CHECKING:
     from amt.decoding.notes import Event
@@ -17,7 +17,19 @@ if TYPE_CHECKING:
     from amt.notes import Note, Notes
 
 __version__ = "0.3.0"
-__all__ = ["AmtError", "Event", "Note", "Notes", "Options", "Result", "Stream", "Transcriber", "load", "read_notes"]
+__all__ = [
+    "AmtError",
+    "AmtWarning",
+    "Event",
+    "Note",
+    "Notes",
+    "Options",
+    "Result",
+    "Stream",
+    "Transcriber",
+    "load",
+    "read_notes",
+]
 
 # Importing ONNX Runtime writes a device ID and queues telemetry unless this is set. It is set here, and not where we
 # import ONNX Runtime, because a program may import it itself between `import amt` and `amt.load()`.

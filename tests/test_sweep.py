@@ -29,7 +29,6 @@ def pretended(monkeypatch):
         }
         (folder / "checkpoints").mkdir(exist_ok=True)
         (folder / "metrics.json").write_text(json.dumps(metrics))
-        return None
 
     monkeypatch.setattr(launchers.Local, "run", run)
     return calls

@@ -157,6 +157,7 @@ class Slurm:
         except (NameError, ValueError, RuntimeError) as error:
             return f"the job was not accepted: {' '.join(str(error).split())}"
         job.wait()
+        self._jobs.remove(job)
         if self._stopped:
             return _STOPPED
         try:
@@ -167,7 +168,7 @@ class Slurm:
     def stop(self) -> None:
         with self._starting:
             self._stopped = True
-        running = [job for job in self._jobs if not job.done()]
+        running = [job for job in list(self._jobs) if not job.done()]
         for job in running:
             with suppress(OSError):
                 job.cancel(check=False)  # which sends SIGTERM

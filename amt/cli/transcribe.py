@@ -85,7 +85,8 @@ def _batch(options: argparse.Namespace, settings: dict[str, Any]) -> int:
             failures += 1
             continue
         if not options.quiet:
-            tuning = f" at A = {result.tuning_hz:g} Hz" if result.tuning_hz != 440 else ""
+            heard_hz = [result.tuning_hz, *(hz for _, hz in result.tuning_changes)]
+            tuning = f" at A = {', then '.join(f'{hz:g}' for hz in heard_hz)} Hz" if heard_hz != [440] else ""
             print(f"{path}: {len(result.notes)} notes{tuning} -> {', '.join(map(str, outputs.values()))}", flush=True)
     if batch.left_alone and not options.quiet:
         recordings = "1 recording" if batch.left_alone == 1 else f"{batch.left_alone} recordings"
