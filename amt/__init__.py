@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from amt.inference.result import Result
     from amt.inference.stream import Stream
     from amt.inference.transcriber import Transcriber
-    from amt.loading import load
-    from amt.notes import Note, Notes
+    from amt.music.notes import Note, Notes
+    from amt.music.performance import Performance
+    from amt.runtime.loading import load
 
 __version__ = "0.3.0"
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Note",
     "Notes",
     "Options",
+    "Performance",
     "Result",
     "Stream",
     "Transcriber",
@@ -38,13 +40,14 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # Imported on first use, so that `import amt` costs nothing.
 _HOMES = {
     "Event": "decoding.notes",
-    "Note": "notes",
-    "Notes": "notes",
+    "Note": "music.notes",
+    "Notes": "music.notes",
     "Options": "inference.options",
+    "Performance": "music.performance",
     "Result": "inference.result",
     "Stream": "inference.stream",
     "Transcriber": "inference.transcriber",
-    "load": "loading",
+    "load": "runtime.loading",
     "read_notes": "formats",
 }
 

@@ -1,9 +1,25 @@
-"""The one exception and the one warning that users are meant to see."""
+"""What users are meant to see when something is wrong."""
+
+from collections.abc import Mapping
+
+
+class Setting(str):
+    """In a message, the name of a setting as Python has it. A command line puts its own name in its place."""
 
 
 class AmtError(Exception):
-    """Bad input or a bad setting. The message is one line that names the file or key and the cause."""
+    """Bad input or a bad setting. The message is one line that names the file or key and the cause.
+
+    It may be given in parts, of which some are a `Setting`.
+    """
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
+
+    def naming(self, names: Mapping[str, str]) -> "AmtError":
+        """The same error, with other names for its settings."""
+        return AmtError(*(names.get(part, part) if isinstance(part, Setting) else part for part in self.args))
 
 
 class AmtWarning(UserWarning):
-    """A fault in the input that left a result incomplete. The message is one line that names the file and the place."""
+    """A result is incomplete because its input was damaged. The message is one line that names the file."""

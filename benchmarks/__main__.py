@@ -7,7 +7,7 @@ import warnings
 
 import torch
 
-from amt.torch_scorer import choose_device
+from amt.runtime.torch_scorer import choose_device
 from amt.training.hardware import keep_freed_memory
 from benchmarks import frontends, loading, metrics, training, transcription
 from benchmarks.timing import Benchmark, race

@@ -15,7 +15,7 @@ import torch
 import amt
 from amt.audio.files import write_wav
 from amt.cli import main as amt_main
-from amt.torch_scorer import choose_device
+from amt.runtime.torch_scorer import choose_device
 from amt.training.module import Transcription
 from benchmarks.material import write_music
 

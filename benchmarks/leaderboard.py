@@ -18,11 +18,11 @@ import amt
 from amt.audio import read_audio
 from amt.cli.config import choices, compose
 from amt.data.cache import Cache, cache_folder
-from amt.data.folder import folder
+from amt.data.sets.folder import folder
 from amt.data.sources import load_pieces
 from amt.evaluation.scoring import score_folder, summarise
-from amt.model_file import ModelFile
-from amt.model_format import METHODS, SHIPPED
+from amt.runtime.model_file import ModelFile
+from amt.runtime.model_format import METHODS, SHIPPED
 from benchmarks import findings
 from benchmarks.peers import PEERS, Peer
 

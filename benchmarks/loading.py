@@ -10,14 +10,14 @@ import soundfile
 import soxr
 import torch
 
-from amt.atomic import write_text
 from amt.data.augmentation import Augmentation
 from amt.data.batches import Batches
 from amt.data.cache import Cache
-from amt.data.folder import folder
+from amt.data.sets.folder import folder
+from amt.files.atomic import write_text
 from amt.formats.note_table import format_tsv
-from amt.grid import frame_times, piano_roll
 from amt.inference.scorer import Signature
+from amt.music.grid import frame_times, piano_roll
 from benchmarks.material import write_music
 from benchmarks.timing import Case, require_close
 

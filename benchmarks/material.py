@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from amt.notes import Notes
+from amt.music.notes import Notes
 from amt.synthesis.clips import Studio
 
 _CLIP_S = 10

@@ -6,10 +6,11 @@ import mir_eval
 import numpy as np
 import torch
 
-from amt.grid import MultiF0, frame_times
 from amt.metrics.frames import frame_counts, frame_metrics
 from amt.metrics.notes import note_metrics
-from amt.notes import Notes, midi_to_hz
+from amt.music.grid import MultiF0, frame_times
+from amt.music.notes import Notes
+from amt.music.pitch import midi_to_hz
 from benchmarks.timing import Case, require_close
 
 _SECONDS, _NOTES = 1800, 10_000
@@ -46,6 +47,8 @@ def frames(device: torch.device) -> Iterator[Case]:
 
 def notes(device: torch.device) -> Iterator[Case]:
     sides = _piece()
-    arrays = [part for side in sides for part in (side.table[:, :2], midi_to_hz(side.pitch))]
+    arrays = [
+        part for side in sides for part in (np.stack([side.onset_s, side.offset_s], axis=1), midi_to_hz(side.pitch))
+    ]
     score = mir_eval.transcription.precision_recall_f1_overlap
     yield _checked(lambda: note_metrics(*sides), lambda: [*score(*arrays, offset_ratio=None), *score(*arrays)])

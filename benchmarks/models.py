@@ -12,14 +12,14 @@ import numpy as np
 
 import amt
 from amt.audio import read_audio
-from amt.data.folder import folder
 from amt.data.pieces import Piece
+from amt.data.sets.folder import folder
 from amt.decoding.notes import ended
 from amt.evaluation.comparison import METRICS
 from amt.evaluation.scoring import score_files
-from amt.grid import MultiF0, frame_times
 from amt.metrics.notes import note_metrics
-from amt.model_format import SHIPPED, locate
+from amt.music.grid import MultiF0, frame_times
+from amt.runtime.model_format import SHIPPED, locate
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.performance import perform
 from amt.synthesis.soundfont import find_font

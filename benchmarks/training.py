@@ -18,11 +18,11 @@ from amt.complex import ComplexBatchNorm, ComplexConv1d, CReLU
 from amt.data.augmentation import Augmentation
 from amt.data.batches import Batches
 from amt.data.cache import Cache
-from amt.data.synthetic import synthetic
-from amt.model_file import build_model
+from amt.data.sets.synthetic import synthetic
 from amt.models.base import Model
-from amt.models.deepcomplex import complex_trunk
-from amt.models.pitchwise import PARTIALS, Mix, gather
+from amt.models.layers.pitchwise import PARTIALS, Mix, gather
+from amt.models.networks.deepcomplex import complex_trunk
+from amt.runtime.model_file import build_model
 from amt.training.losses import Loss
 from amt.training.optimizers import Optimizer
 from amt.training.replay import Replay

@@ -11,7 +11,8 @@ from hypothesis import settings
 
 from amt.cli import main
 from amt.formats.note_table import format_tsv
-from amt.notes import Notes, midi_to_hz
+from amt.music.notes import Notes
+from amt.music.pitch import midi_to_hz
 
 ROOT = Path(__file__).parent.parent
 TINY_NETWORK = [
@@ -102,3 +103,8 @@ def write_piece(path, notes=None, rate=16000):
     soundfile.write(path, play(notes, rate), rate)
     path.with_suffix(".notes.tsv").write_text(format_tsv(notes))
     return notes
+
+
+def as_rows(notes):
+    """Onset, offset, pitch, velocity and instrument."""
+    return np.stack([notes.onset_s, notes.offset_s, notes.pitch, notes.velocity, notes.instrument], axis=1)

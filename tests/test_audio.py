@@ -10,7 +10,7 @@ import torch
 from amt import AmtError
 from amt.audio import read_audio, read_blocks
 from amt.errors import AmtWarning
-from amt.folders import find_audio
+from amt.files.folders import find_audio
 
 pytestmark = pytest.mark.filterwarnings("error::amt.errors.AmtWarning")
 

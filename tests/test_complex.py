@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexLinear, CReLU, complex_init_, fourier
 from amt.complex.folding import fold_batch_norms
-from amt.models.deepcomplex import complex_trunk
+from amt.models.networks.deepcomplex import complex_trunk
 
 
 def as_complex(x, dim=-1):

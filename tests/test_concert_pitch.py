@@ -3,12 +3,12 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from conftest import play, tune
+from conftest import as_rows, play, tune
 
 import amt
 from amt.inference.concert_pitch import follow_concert_pitch
 from amt.metrics.notes import note_metrics
-from amt.notes import hz_to_midi
+from amt.music.pitch import hz_to_midi
 
 RATE = 16000
 
@@ -93,7 +93,7 @@ def test_later_pieces_have_their_keys_times_and_frequencies(tmp_path):
     assert result.tuning_hz == pytest.approx(447, abs=0.7)
     assert result.duration_s == pytest.approx(64, abs=1e-3)
     decoded = model.scores(audio).decode(model.decoding)
-    np.testing.assert_allclose(decoded.notes.table, result.notes.table, atol=1e-9)
+    np.testing.assert_allclose(as_rows(decoded.notes), as_rows(result.notes), atol=1e-9)
     assert decoded.tuning_changes == result.tuning_changes
     result.save(tmp_path / "a.notes.txt")
     result.save(tmp_path / "a.f0.txt")

@@ -4,20 +4,20 @@ import numpy as np
 import pytest
 import soundfile
 import torch
-from conftest import play, tune, write_piece
+from conftest import as_rows, play, tune, write_piece
 
 from amt import AmtError, Notes, Result
 from amt.data.augmentation import Augmentation
 from amt.data.batches import Batches
 from amt.data.cache import Cache
-from amt.data.folder import folder
-from amt.data.maps import maps
-from amt.data.pieces import complete_splits
+from amt.data.sets.folder import folder
+from amt.data.sets.maps import maps
+from amt.data.sets.synthetic import synthetic
 from amt.data.sources import load_pieces, training_sources
-from amt.data.synthetic import synthetic
+from amt.data.splits import complete_splits
 from amt.frontends.cqt import CQT
 from amt.inference.scorer import Signature
-from amt.notes import midi_to_hz
+from amt.music.pitch import midi_to_hz
 
 SIGNATURE = Signature(11025, 128, 21, 104, ("frame", "onset"), 0, 0, True)
 
@@ -49,7 +49,7 @@ def test_three_pieces_make_three_splits_and_two_are_refused(tmp_path):
 def test_each_label_format_gives_the_same_notes(tmp_path, suffix):
     soundfile.write(tmp_path / "take 1.5.wav", play(tune()), 16000)
     Result(tune(), tune(), 5.0).save(tmp_path / f"take 1.5{suffix}")
-    np.testing.assert_allclose(folder(tmp_path)[0].notes().table[:, :3], tune().table[:, :3], atol=0.011)
+    np.testing.assert_allclose(as_rows(folder(tmp_path)[0].notes())[:, :3], as_rows(tune())[:, :3], atol=0.011)
 
 
 def test_only_colliding_stems_take_their_folders_name(tmp_path):

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-from conftest import play, tune, write_piece
+from conftest import as_rows, play, tune, write_piece
 
 from amt import AmtError, Result, read_notes
 from amt.cli import main
@@ -92,7 +92,7 @@ def test_urmp_joins_the_parts(tmp_path, name):
     (folder / "Notes_1_vn_01_Jupiter.txt").write_text("1.000\t\t440.000\t\t0.500\n")
     (folder / "Notes_2_vc_01_Jupiter.txt").write_text("2.000\t\t110.000\t\t0.250\n")
     (piece,) = pieces_of(name, tmp_path)
-    assert piece.notes().table[:, :3].tolist() == [[1, 1.5, 69], [2, 2.25, 45]]
+    assert as_rows(piece.notes())[:, :3].tolist() == [[1, 1.5, 69], [2, 2.25, 45]]
 
 
 def test_rwcs_midi_reads(shared):

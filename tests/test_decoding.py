@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import tune
+from conftest import as_rows, tune
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -14,9 +14,9 @@ from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder, NoteTracker, ended
 from amt.evaluation.scoring import score_files
 from amt.evaluation.tuning import Tuner
-from amt.grid import MultiF0, frame_times, interpolate, piano_roll
 from amt.inference.transcriber import Scores
-from amt.notes import Notes
+from amt.music.grid import MultiF0, frame_times, interpolate, piano_roll
+from amt.music.notes import Notes
 
 PITCHES, FRAME_S = range(40, 90), 0.032
 
@@ -34,12 +34,12 @@ def test_onsets_are_finer_than_a_frame_and_repeated_notes_stay_apart():
     notes = Notes([(0.311, 0.7, 60, 40), (0.7, 1.205, 60, 100), (0.5037, 2.0, 72, 77)])
     found = NoteDecoder(hold_threshold=0.5).decode(ideal(notes), FRAME_S, PITCHES, 6.4)
     np.testing.assert_allclose(found.onset_s, notes.onset_s, atol=1e-4)
-    np.testing.assert_allclose(found.table, notes.table, atol=0.004)
+    np.testing.assert_allclose(as_rows(found), as_rows(notes), atol=0.004)
 
 
 def test_notes_decode_without_an_onset_head():
     found = NoteDecoder(start_threshold=0.5, hold_threshold=0.5).decode(ideal(tune(), heads=1), FRAME_S, PITCHES, 6.4)
-    np.testing.assert_allclose(found.table, tune().table, atol=0.004)
+    np.testing.assert_allclose(as_rows(found), as_rows(tune()), atol=0.004)
 
 
 def test_short_notes_are_dropped_and_the_last_note_ends_with_the_audio():
@@ -58,7 +58,7 @@ def test_blocks_of_any_size_give_the_same_notes_and_paired_events(seed, cuts, he
     whole = decoder.decode(scores, FRAME_S, PITCHES, 4.79)
     assert len(whole) > 20
     np.testing.assert_allclose(
-        *(sorted(notes.table[:, [2, 0, 1, 3]].round(6).tolist()) for notes in (ended(events), whole)), atol=1e-5
+        *(sorted(as_rows(notes)[:, [2, 0, 1, 3]].round(6).tolist()) for notes in (ended(events), whole)), atol=1e-5
     )
     for pitch in PITCHES:
         kinds = [event.type for event in events if event.pitch == pitch]

@@ -68,7 +68,7 @@ def test_a_pages_commands_and_examples_run(name, tmp_path, monkeypatch, capsys):
 
 def test_a_module_dropped_into_the_checkout_is_found(tmp_path, monkeypatch):
     import amt.models
-    from amt.registry import lookup
+    from amt.runtime.registry import lookup
 
     (source,) = [
         text for _, title, text in BLOCK.findall((ROOT / "docs/architecture.md").read_text()) if title == "linear.py"

@@ -17,12 +17,12 @@ from amt import AmtError
 from amt.cli import main
 from amt.cli.config import choices, compose
 from amt.decoding import Decoding
-from amt.export import export_onnx
 from amt.metrics.notes import note_metrics
-from amt.model_file import ModelFile, build_model
-from amt.model_format import SHIPPED, locate
-from amt.models.deepcomplex import DeepComplex
-from amt.torch_scorer import TorchScorer
+from amt.models.networks.deepcomplex import DeepComplex
+from amt.runtime.export import export_onnx
+from amt.runtime.model_file import ModelFile, build_model
+from amt.runtime.model_format import SHIPPED, locate
+from amt.runtime.torch_scorer import TorchScorer
 
 
 def untrained(*overrides):

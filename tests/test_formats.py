@@ -5,6 +5,7 @@ import mido
 import mir_eval
 import numpy as np
 import pytest
+from conftest import as_rows
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,7 +13,7 @@ from amt import AmtError, Notes, Result, read_notes
 from amt.cli import main
 from amt.formats import cells
 from amt.formats.multi_f0 import read_multi_f0
-from amt.grid import frame_times, piano_roll
+from amt.music.grid import frame_times, piano_roll
 
 EXPECTED = Notes([(0.5, 1.25, 61), (1.0, 2.0, 58), (2.5, 3.0, 69)])
 CLEAN = "0.5\t1.25\t61\n1.0\t2.0\t58\n2.5\t3.0\t69\n"
@@ -44,7 +45,7 @@ def saved(folder, name, contents):
 @pytest.mark.parametrize("name", ["a.notes.tsv", "a.csv"])
 @pytest.mark.parametrize("contents", FORMS.values(), ids=FORMS)
 def test_every_form_of_a_table_reads_like_the_clean_one(tmp_path, name, contents):
-    np.testing.assert_allclose(read_notes(saved(tmp_path, name, contents)).table, EXPECTED.table, atol=1e-4)
+    np.testing.assert_allclose(as_rows(read_notes(saved(tmp_path, name, contents))), as_rows(EXPECTED), atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_multi_f0_may_leave_out_silent_frames(tmp_path, form):
         for path in (tmp_path / "full.f0.txt", saved(tmp_path, "a.f0.txt", form(sparse)))
     )
     assert full.frame.tolist() == thin.frame.tolist() and full.pitch.tolist() == thin.pitch.tolist()
-    np.testing.assert_allclose(thin.to_notes().table, EXPECTED.table, atol=1e-6)
+    np.testing.assert_allclose(as_rows(thin.to_notes()), as_rows(EXPECTED), atol=1e-6)
 
 
 separate_notes = st.dictionaries(
@@ -134,7 +135,7 @@ separate_notes = st.dictionaries(
 
 
 def by_pitch(notes):
-    return notes.table[np.argsort(notes.pitch)]
+    return as_rows(notes)[np.argsort(notes.pitch)]
 
 
 @given(separate_notes, st.sampled_from([40, 97.5, 120, 300]))
@@ -185,12 +186,12 @@ def pedal(value, time):
     ids=["tempo change", "overlap", "on before off", "unended", "drums", "pedal on another track"],
 )
 def test_midi_files_read_right(tmp_path, tracks, expected):
-    np.testing.assert_allclose(read_notes(saved(tmp_path, "a.MID", midi_bytes(*tracks))).table[:, :3], expected)
+    np.testing.assert_allclose(as_rows(read_notes(saved(tmp_path, "a.MID", midi_bytes(*tracks))))[:, :3], expected)
 
 
 def test_midi_with_smpte_time(tmp_path):
     contents = midi_bytes([on(60, 500), on(60, 1000, 0)], ticks=-25 * 256 + 40)
-    assert read_notes(saved(tmp_path, "a.mid", contents)).table[0, :2].tolist() == [0.5, 1.5]
+    assert as_rows(read_notes(saved(tmp_path, "a.mid", contents)))[0, :2].tolist() == [0.5, 1.5]
 
 
 SEEDS = {
@@ -214,14 +215,14 @@ def test_damaged_files_are_read_or_refused_but_never_crash(tmp_path, name):
             )
         with contextlib.suppress(AmtError):
             notes = read_notes(saved(tmp_path, name, bytes(contents)))
-            assert np.isfinite(notes.table).all() and (notes.duration_s > 0).all()
+            assert np.isfinite(as_rows(notes)).all() and (notes.duration_s > 0).all()
 
 
 def test_convert_translates_both_ways_and_keeps_existing_files(tmp_path, refused):
     paths = [str(tmp_path / name) for name in ("a.notes.tsv", "a.f0.txt", "a.notes.txt")]
     saved(tmp_path, "a.notes.tsv", CLEAN)
     assert main(["convert", *paths[:2]]) == main(["convert", *paths[1:]]) == 0
-    np.testing.assert_allclose(read_notes(paths[2]).table, EXPECTED.table, atol=1e-3)
+    np.testing.assert_allclose(as_rows(read_notes(paths[2])), as_rows(EXPECTED), atol=1e-3)
     assert "--force" in refused("convert", paths[2], paths[0])
 
 
@@ -241,7 +242,9 @@ def test_maps_midi_with_its_pedal_equals_its_text_labels(shared):
 def test_research_formats_equal_independent_conversions(shared, labels, known):
     ours, theirs = read_notes(shared / "formats" / labels), read_notes(shared / f"recordings/{known}.notes.tsv")
     ours = ours.replace(onset_s=ours.onset_s.round(4), pitch=ours.pitch.round())
-    np.testing.assert_allclose(*(sorted(notes.table[:, :3].round(4).tolist()) for notes in (ours, theirs)), atol=1e-3)
+    np.testing.assert_allclose(
+        *(sorted(as_rows(notes)[:, :3].round(4).tolist()) for notes in (ours, theirs)), atol=1e-3
+    )
 
 
 def test_musicnet_times_are_samples(shared):

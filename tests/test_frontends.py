@@ -6,8 +6,8 @@ from nnAudio.features import CQT1992v2
 from amt.frontends.cqt import CQT
 from amt.frontends.fft import FFT
 from amt.frontends.nnaudio_cqt import NnAudioCQT
-from amt.grid import frame_count
 from amt.models.base import Model, Network
+from amt.music.grid import frame_count
 
 
 def as_complex(spectrum):

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amt.data.targets import targets
-from amt.grid import MultiF0, frame_times, piano_roll
-from amt.notes import Notes
-from amt.windows import Windows
+from amt.decoding.windows import Windows
+from amt.music.grid import MultiF0, frame_times, piano_roll
+from amt.music.notes import Notes
 
 note_lists = st.lists(st.tuples(st.integers(0, 2000), st.integers(1, 700), st.integers(58, 64)), max_size=25).map(
     lambda rows: Notes([(on / 1000, (on + length) / 1000, pitch) for on, length, pitch in rows])

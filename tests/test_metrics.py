@@ -1,12 +1,14 @@
 import mir_eval
 import numpy as np
 import pytest
+from conftest import as_rows
 
-from amt.grid import MultiF0, frame_times, interpolate, piano_roll
 from amt.metrics.curves import THRESHOLDS, Curve
 from amt.metrics.frames import frame_counts, frame_metrics
 from amt.metrics.notes import note_metrics
-from amt.notes import Notes, midi_to_hz
+from amt.music.grid import MultiF0, frame_times, interpolate, piano_roll
+from amt.music.notes import Notes
+from amt.music.pitch import midi_to_hz
 
 
 def pair(seed, detune):
@@ -42,7 +44,7 @@ def test_frame_metrics_equal_mir_evals(seed, detune):
 @pytest.mark.parametrize("seed", range(12))
 def test_note_metrics_equal_mir_evals(seed, detune):
     notes = pair(seed, detune)
-    sides = [side for one in notes for side in (one.table[:, :2], midi_to_hz(one.pitch))]
+    sides = [side for one in notes for side in (as_rows(one)[:, :2], midi_to_hz(one.pitch))]
     expected = [
         value
         for ratio in (None, 0.2)

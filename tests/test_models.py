@@ -8,12 +8,12 @@ from amt.cli.config import choices, compose
 from amt.data.augmentation import Augmentation
 from amt.decoding import Decoding
 from amt.eager import slices
-from amt.grid import frame_count
 from amt.inference.transcriber import Transcriber
-from amt.model_file import build_model
-from amt.models.pitchwise import PARTIALS, Mix, Partials, gather
-from amt.models.recurrence import LastStateLSTM
-from amt.torch_scorer import TorchScorer
+from amt.models.layers.pitchwise import PARTIALS, Mix, Partials, gather
+from amt.models.layers.recurrence import LastStateLSTM
+from amt.music.grid import frame_count
+from amt.runtime.model_file import build_model
+from amt.runtime.torch_scorer import TorchScorer
 
 
 def built(*overrides):

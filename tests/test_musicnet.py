@@ -9,8 +9,8 @@ import pytest
 import soundfile
 
 from amt import AmtError
-from amt.data.download import download, unpack
-from amt.data.musicnet import musicnet
+from amt.data.sets.musicnet import musicnet
+from amt.files.download import download, unpack
 
 LABELS = b"start_time,end_time,instrument,note,start_beat,end_beat,note_value\n22050,44100,1,60,0,1,Quarter\n"
 

@@ -10,7 +10,7 @@ from conftest import TINY, TINY_NETWORK, command, play, tune, write_piece
 
 from amt import AmtError, Result, Transcriber
 from amt.cli import main
-from amt.locks import exclusive
+from amt.files.locks import exclusive
 
 TRAIN = ["train", *TINY, "trainer.max_steps=1"]
 EVALUATE = ["evaluate", "checkpoint=fast", "data.clips={train:1,valid:1,test:1}", "data.clip_s=2"]

@@ -12,7 +12,7 @@ from amt.cli import main
 from amt.evaluation.comparison import friedman, holm, interval
 from amt.evaluation.errors import count_kinds
 from amt.evaluation.tables import write_csv
-from amt.grid import frame_times, piano_roll
+from amt.music.grid import frame_times, piano_roll
 
 
 @pytest.mark.parametrize("block_frames", [4096, 97, 2])

@@ -17,7 +17,7 @@ from conftest import TINY
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from amt.cli import launchers, main
-from amt.model_file import read_tensors
+from amt.runtime.model_file import read_tensors
 from amt.training.fitting import _duration
 from amt.training.module import Transcription
 from amt.training.validation import Validation

@@ -3,12 +3,12 @@ from unittest import mock
 import numpy as np
 import pytest
 import soundfile
-from conftest import tune
+from conftest import as_rows, tune
 
 from amt import AmtError, Note, Result
-from amt.data.rendered import rendered
-from amt.data.synthetic import synthetic
-from amt.notes import hz_to_midi, midi_to_hz
+from amt.data.sets.rendered import rendered
+from amt.data.sets.synthetic import synthetic
+from amt.music.pitch import hz_to_midi, midi_to_hz
 from amt.synthesis import SAMPLE_RATE, instruments, sampler, soundfont
 from amt.synthesis.clips import Studio
 from amt.synthesis.gestures import CONTROL_RATE, Gesture
@@ -72,7 +72,7 @@ def test_every_style_is_seeded_and_labelled(style):
 
 def test_synthetic_splits_share_no_clip():
     pieces = synthetic({"piano": 1}, {"train": 4, "valid": 4, "test": 4}, 2.0, 0.3)
-    assert len({piece.notes().table.tobytes() for piece in pieces}) == 12
+    assert len({as_rows(piece.notes()).tobytes() for piece in pieces}) == 12
 
 
 def test_rendered_data_is_endless_and_holds_sounds_out(font, tmp_path):

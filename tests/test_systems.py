@@ -20,9 +20,9 @@ from amt.frontends.hcqt import HCQT
 from amt.frontends.mel import Mel
 from amt.frontends.multi_fft import MultiFFT
 from amt.frontends.torchaudio_mel import TorchaudioMel
-from amt.model_file import ModelFile, build_model
-from amt.model_format import METHODS
-from amt.registry import build
+from amt.runtime.model_file import ModelFile, build_model
+from amt.runtime.model_format import METHODS
+from amt.runtime.registry import build
 from amt.training.losses import Loss
 
 CHORDS = [(50, 66), (55, 59, 64), (46, 62, 67)]

@@ -12,14 +12,14 @@ import numpy as np
 import pytest
 import soundfile
 import torch
-from conftest import command, play, tune
+from conftest import as_rows, command, play, tune
 
 import amt
 from amt import AmtError, Notes
 from amt.cli import main
 from amt.decoding.notes import ended
 from amt.metrics.notes import note_metrics
-from amt.model_format import SHIPPED
+from amt.runtime.model_format import SHIPPED
 
 NOTES = tune(12)
 SAMPLES = play(NOTES)
@@ -116,7 +116,7 @@ def test_options_mean_the_same_in_python_and_on_the_command_line(fast, song):
     assert transcribe(song, *flags) == 0
     found = amt.read_notes(song.with_suffix(".mid"))
     np.testing.assert_allclose(
-        *(sorted(notes.table[:, [2, 0, 1, 3]].tolist()) for notes in (found, expected)), atol=1e-3
+        *(sorted(as_rows(notes)[:, [2, 0, 1, 3]].tolist()) for notes in (found, expected)), atol=1e-3
     )
     assert (set(found.instrument), mido.MidiFile(song.with_suffix(".mid")).tracks[0][0].tempo) == ({25}, 666667)
     assert len(found) > 5 and found.pitch.min() >= 55 and found.pitch.max() <= 70

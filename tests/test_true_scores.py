@@ -14,7 +14,7 @@ from amt.cli import main
 from amt.data.pieces import file_piece
 from amt.data.sources import load_pieces
 from amt.formats.note_table import format_tsv
-from amt.notes import hz_to_midi
+from amt.music.pitch import hz_to_midi
 
 NAMES = ("alpha", "bravo", "charlie", "delta", "echo")
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from amt.atomic import require_absent
 from amt.errors import AmtError
-from amt.folders import find_audio
-from amt.naming import FORMATS, format_of, output_names
+from amt.files.atomic import require_absent
+from amt.files.folders import find_audio
+from amt.files.naming import FORMATS, format_of, output_names
 
 Outputs = dict[str, Path]
 """One recording's file in each format."""

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from amt.atomic import require_absent, write_files
 from amt.cli.arguments import Parser
 from amt.errors import AmtError
-from amt.naming import FORMATS, format_of
+from amt.files.atomic import require_absent, write_files
+from amt.files.naming import FORMATS, format_of
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from amt.atomic import require_absent
 from amt.cli.arguments import Parser
 from amt.errors import AmtError
-from amt.model_format import locate
+from amt.files.atomic import require_absent
+from amt.runtime.model_format import locate
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str]) -> int:
     if not options.force:
         require_absent([output])
 
-    from amt.model_file import ModelFile
+    from amt.runtime.model_file import ModelFile
 
     file = ModelFile.read(source)
     if kind == ".pt":
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str]) -> int:
         file.write(output, options.force)
         print(f"Wrote {output}")
     else:
-        from amt.export import export_onnx
+        from amt.runtime.export import export_onnx
 
         difference = export_onnx(file, output, options.force)
         print(f"Wrote {output}; its scores are within {difference:.1e} of PyTorch's")

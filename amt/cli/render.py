@@ -7,7 +7,7 @@ from pathlib import Path
 from amt.cli import complain
 from amt.cli.arguments import Parser
 from amt.errors import AmtError
-from amt.naming import FORMATS, output_names
+from amt.files.naming import FORMATS, output_names
 
 _MAX_HOURS = 2
 
@@ -24,9 +24,9 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_force()
     options = parser.parse_args(arguments)
 
-    from amt.atomic import require_absent, write_files
     from amt.audio.files import write_wav
-    from amt.folders import find_files
+    from amt.files.atomic import require_absent, write_files
+    from amt.files.folders import find_files
     from amt.formats import read_notes
     from amt.inference.result import Result
     from amt.synthesis import SAMPLE_RATE

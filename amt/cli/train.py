@@ -39,7 +39,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def _fine_tuning(start: str, overrides: Sequence[str], config_dir: str | None) -> dict[str, Any]:
     """With no model chosen, the network and frontend are the trained model's, and the recipe is a gentler one."""
-    from amt.model_file import ModelFile
+    from amt.runtime.model_file import ModelFile
 
     if fixed := next(
         (override for override in overrides if override.lstrip("+").startswith(("model.", "frontend"))), None

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import amt
-from amt.atomic import write_files
 from amt.cli import complain
 from amt.cli.arguments import Parser
 from amt.cli.batch import Batch
 from amt.errors import AmtError
-from amt.model_format import DEFAULT_MODEL
-from amt.naming import FORMATS
+from amt.files.atomic import write_files
+from amt.files.naming import FORMATS
+from amt.runtime.model_format import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from amt.inference.transcriber import Transcriber

@@ -13,7 +13,7 @@ from amt.data.cache import Cache
 from amt.data.pieces import Piece
 from amt.data.targets import targets
 from amt.inference.scorer import Signature
-from amt.notes import Notes
+from amt.music.notes import Notes
 from amt.precision import full_precision
 
 _GAP_FRAMES = 3

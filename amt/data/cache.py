@@ -17,8 +17,8 @@ from tqdm import tqdm
 from amt.audio import name_of, read_blocks
 from amt.data.pieces import Piece
 from amt.errors import AmtError
-from amt.folders import user_path
-from amt.notes import Note, Notes
+from amt.files.folders import user_path
+from amt.music.notes import Note, Notes
 
 T = TypeVar("T")
 

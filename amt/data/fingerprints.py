@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from amt.data.pieces import Piece
-from amt.notes import Notes
+from amt.music.notes import Notes
 
 _BLOCKS = 16
 _BLOCK_BYTES = 1 << 16

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from amt.errors import AmtError
-from amt.grid import frame_times, piano_roll
-from amt.naming import FORMATS
-from amt.notes import Notes
+from amt.formats import suffix_of
+from amt.music.grid import frame_times, piano_roll
+from amt.music.notes import Notes
 
 _ROUNDING_S = 0.005
 _SAME_FRAMES = 0.98  # formats differ a little on where a pedalled note ends
@@ -26,7 +26,7 @@ def agreed_suffix(candidates: Mapping[str, Path], read: Callable[[str], Notes], 
     for other in others:
         choice = f"choose with {setting}={first} or {other}"
         try:
-            same = _agree(read(first), read(other), by_frames=FORMATS["f0"] in (first, other))
+            same = _agree(read(first), read(other), by_frames=suffix_of("f0") in (first, other))
         except AmtError as error:
             raise AmtError(f"{error}; if that file holds no notes, {choice}") from error
         if not same:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from amt import registry
-from amt.data.pieces import Piece, complete_splits, in_split, uniquely_named
+from amt.data.pieces import Piece, uniquely_named
+from amt.data.splits import complete_splits, in_split
 from amt.errors import AmtError
+from amt.runtime import registry
 
 RUN_KEYS = ("cache_dir", "default_limit", "epoch_steps")
 """Keys of a data config that concern the run, and not which pieces there are."""
@@ -26,7 +27,7 @@ def load_pieces(config: Mapping[str, Any]) -> list[Piece]:
 
 def _listed_pieces(config: Mapping[str, Any]) -> list[Piece]:
     settings = {key: value for key, value in config.items() if key not in (*RUN_KEYS, "weight")}
-    return uniquely_named(registry.build("data", settings))
+    return uniquely_named(registry.build("data", settings, key="data"))
 
 
 def _usable(pieces: list[Piece]) -> list[Piece]:

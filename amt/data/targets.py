@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from amt.grid import spans
-from amt.notes import Notes
+from amt.music.grid import spans
+from amt.music.notes import Notes
 
 ONSET_REACH_FRAMES = 1.5
 """An onset's target is a triangle of this half-width, so three frames tell where between them it fell."""

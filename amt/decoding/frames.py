@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from amt.decoding.signals import crossing, delayed, fill_gaps, prune, where
+from amt.decoding.windows import Window, Windows
 from amt.errors import AmtError
-from amt.notes import Notes
-from amt.windows import Window, Windows
+from amt.music.notes import Notes
 
 _HMM_CONTEXT_S = 2.0
 

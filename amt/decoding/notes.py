@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from amt.decoding.signals import crossing, delayed, fill_gaps, over, where
+from amt.decoding.windows import Window, Windows
 from amt.errors import AmtError
-from amt.notes import Note, Notes
-from amt.windows import Window, Windows
+from amt.music.notes import Note, Notes
 
 _CONFIRM_S = 0.1
 _FALL, _PEAK, _RISE = range(3)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from amt.data.fingerprints import fingerprints
 from amt.data.pieces import Piece
 from amt.errors import AmtError
-from amt.notes import Notes
+from amt.music.notes import Notes
 
 Labels = Callable[[Piece], Notes]
 """Gives a piece's notes, from its files or from a cache."""

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from amt.decoding.signals import over
-from amt.grid import MIREX_FRAME_S, MultiF0
 from amt.metrics.notes import TOLERANCE_S
+from amt.music.grid import MIREX_FRAME_S, MultiF0
 
 _BLOCK_FRAMES = 4096
 _INTERVALS = {"semitone": (1,), "octave": (12, 24, 36), "fifth": (7, 19, 31)}

@@ -9,10 +9,9 @@ from pathlib import Path
 from amt.data.labels import agreed_suffix, listed_suffixes
 from amt.data.pieces import Piece
 from amt.errors import AmtError
-from amt.folders import find_files
-from amt.formats import LABEL_SUFFIXES, read_notes
-from amt.naming import FORMATS
-from amt.notes import Notes
+from amt.files.folders import find_files
+from amt.formats import label_suffixes, read_notes, suffix_of
+from amt.music.notes import Notes
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Estimates:
         self.pitch_unit = pitch_unit
         self.time_unit = time_unit
         wanted = listed_suffixes(suffix)
-        self._suffixes = [one for one in LABEL_SUFFIXES if not wanted or one.lstrip(".") in wanted]
+        self._suffixes = [one for one in label_suffixes() if not wanted or one.lstrip(".") in wanted]
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in find_files(folder):
             self._by_name[path.name.casefold()].append(path)
@@ -58,7 +57,7 @@ class Estimates:
 
     def _estimate(self, piece: Piece) -> Estimate:
         files = {suffix: path for suffix in self._suffixes if (path := self._find(piece, suffix))}
-        frames = files.pop(FORMATS["f0"], None)
+        frames = files.pop(suffix_of("f0"), None)
         if not files:
             return Estimate(piece, None, frames)
         suffix = agreed_suffix(files, lambda suffix: self.read(files[suffix]), "estimate_suffix")

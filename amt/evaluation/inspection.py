@@ -12,9 +12,9 @@ from amt.data.pieces import Piece
 from amt.data.targets import targets
 from amt.errors import AmtError
 from amt.evaluation.tables import format_table
-from amt.grid import MultiF0, frame_times
 from amt.inference.transcriber import Transcriber
-from amt.notes import Notes
+from amt.music.grid import MultiF0, frame_times
+from amt.music.notes import Notes
 
 _END_S = 24  # listened to at each end of a recording
 _MOST_LAG_S, _TOLERATED_LAG_S, _TOLERATED_OVERRUN_S = 3.0, 0.07, 0.25

@@ -12,15 +12,15 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from amt.atomic import write_text
 from amt.data.pieces import Piece
 from amt.evaluation.errors import KINDS, as_roll, classify, count_kinds
 from amt.evaluation.scoring import Scored
 from amt.evaluation.tables import HEADLINES
+from amt.files.atomic import write_text
 from amt.formats.picture import pitch_axis
-from amt.grid import MIREX_FRAME_S, piano_roll
 from amt.metrics.curves import Curve
-from amt.notes import Notes
+from amt.music.grid import MIREX_FRAME_S, piano_roll
+from amt.music.notes import Notes
 
 _MOST_PLOTS = 16
 _PLOT_S = 20

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from amt.atomic import require_absent, write_text
-from amt.locks import exclusive
+from amt.files.atomic import require_absent, write_text
+from amt.files.locks import exclusive
 
 _RECORD = ".amt-evaluation.json"
 

@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from amt import registry
-from amt.atomic import write_text
-from amt.data.pieces import SPLITS, Piece, complete_splits, in_split
+from amt.data.pieces import SPLITS, Piece
 from amt.data.sources import load_pieces
+from amt.data.splits import complete_splits, in_split
 from amt.errors import AmtError
 from amt.evaluation import eligibility
 from amt.evaluation.comparison import compare
@@ -20,10 +19,12 @@ from amt.evaluation.results_folder import claimed
 from amt.evaluation.scoring import Scored, model_scores, prediction_files, score_estimates, score_model, summarise
 from amt.evaluation.tables import format_scores, format_summary, write_csv
 from amt.evaluation.tuning import Tuner
-from amt.folders import user_path
+from amt.files.atomic import write_text
+from amt.files.folders import user_path
+from amt.files.naming import output_names
 from amt.inference.transcriber import Transcriber
-from amt.loading import load
-from amt.naming import output_names
+from amt.runtime.loading import load
+from amt.settings import call
 
 
 def evaluate(config: dict[str, Any], force: bool = False) -> None:
@@ -123,11 +124,11 @@ class _Tuning:
     """Tunes a model file's decoding anew, after which its `transcriber` decodes that way."""
 
     def __init__(self, model: str, pieces: Sequence[Piece], config: dict[str, Any]) -> None:
-        from amt.model_file import ModelFile
-        from amt.torch_scorer import choose_device, transcriber_for
+        from amt.runtime.model_file import ModelFile
+        from amt.runtime.torch_scorer import choose_device, transcriber_for
 
         self.file = ModelFile.read(model)
-        self.tuner = registry.call(Tuner, "decoder", **config["decoder"])
+        self.tuner = call(Tuner, "decoder", **config["decoder"])
         self.pieces = eligibility.with_notes(pieces)
         self.learned = eligibility.fingerprints_of(self.pieces)
         self.transcriber = transcriber_for(self.file, choose_device(config["device"]))

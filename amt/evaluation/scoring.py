@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from amt.atomic import replacing
 from amt.data.pieces import Piece
 from amt.evaluation.estimates import Estimate, Estimates
-from amt.formats import read_notes
+from amt.files.atomic import replacing
+from amt.files.naming import format_of
+from amt.formats import read_notes, suffix_of
 from amt.formats.multi_f0 import read_multi_f0
-from amt.grid import MultiF0, frame_times
 from amt.inference.transcriber import Scores, Transcriber
 from amt.metrics.curves import Curve
 from amt.metrics.frames import frame_counts, frame_metrics
 from amt.metrics.notes import note_metrics
-from amt.naming import FORMATS, format_of
-from amt.notes import Notes
+from amt.music.grid import MultiF0, frame_times
+from amt.music.notes import Notes
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _labelled_frames(piece: Piece, until_s: float) -> MultiF0 | None:
 
 def prediction_files(piece: Piece, folder: Path, save_scores: bool) -> list[Path]:
     """Notes, Multi-F0 and, if wanted, raw scores."""
-    suffixes = [FORMATS["notes"], FORMATS["f0"], *([".scores.npz"] if save_scores else [])]
+    suffixes = [suffix_of("notes"), suffix_of("f0"), *([".scores.npz"] if save_scores else [])]
     return [folder / (piece.name + suffix) for suffix in suffixes]
 
 

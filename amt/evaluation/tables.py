@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from amt.atomic import write_text
+from amt.files.atomic import write_text
 
 HEADLINES = {
     "frame_precision": "Precision",

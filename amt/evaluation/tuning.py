@@ -13,16 +13,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from amt import registry
 from amt.decoding import Decoding
 from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder
-from amt.grid import frame_times, piano_roll
 from amt.inference.transcriber import Scores
 from amt.metrics import ratio
 from amt.metrics.curves import THRESHOLDS, Curve
 from amt.metrics.notes import note_metrics
-from amt.notes import Notes
+from amt.music.grid import frame_times, piano_roll
+from amt.music.notes import Notes
+from amt.settings import call
 
 _ROUNDS = 3
 _NEIGHBOURS = 2  # semitones on each side that share in a pitch's own threshold
@@ -34,7 +34,7 @@ class FrameTuner:
     def __init__(self, grid: Mapping[str, Sequence[float]] | None = None, per_pitch: bool = False) -> None:
         keys = list(grid or {})
         settings = [dict(zip(keys, values, strict=True)) for values in itertools.product(*(grid or {}).values())]
-        self.candidates: list[FrameDecoder] = [registry.call(FrameDecoder, "decoder.frames", **one) for one in settings]
+        self.candidates: list[FrameDecoder] = [call(FrameDecoder, "decoder.frames", **one) for one in settings]
         self.per_pitch, self.pieces = per_pitch, 0
         self._accuracy = np.zeros((len(settings), len(THRESHOLDS)))
         self._gains: list[Any] = [0.0] * len(settings)
@@ -99,7 +99,7 @@ class Tuner:
         self._frames, self._note_grid = FrameTuner(frames, per_pitch), notes
         for key, values in notes.items():
             for value in values:
-                registry.call(NoteDecoder, "decoder.notes", **{key: value})
+                call(NoteDecoder, "decoder.notes", **{key: value})
 
     def tune(self, pieces: Iterable[tuple[Scores, Notes]]) -> tuple[Decoding, dict[str, float]]:
         """The best settings, and what they score."""

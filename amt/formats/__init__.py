@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from amt.errors import AmtError
-from amt.notes import Notes
+from amt.files.naming import FORMATS
+from amt.music.notes import Notes
+from amt.music.performance import Performance
 
 LABEL_SUFFIXES = (".notes.tsv", ".notes.txt", ".notes.csv", ".tsv", ".csv", ".jams", ".txt", ".mid", ".midi", ".f0.txt")
 """Where a recording has several label files that agree, the first of these is read."""
@@ -26,6 +28,18 @@ def read_notes(path: str | Path, pitch_unit: str | None = None, time_unit: str |
     if name.endswith(".f0.txt"):
         return multi_f0.read_multi_f0(path).to_notes()
     return note_table.read_note_table(path, pitch_unit, time_unit)
+
+
+def read_performance(path: str | Path, pitch_unit: str | None = None, time_unit: str | None = None) -> Performance:
+    return Performance(read_notes(path, pitch_unit, time_unit))
+
+
+def label_suffixes() -> tuple[str, ...]:
+    return LABEL_SUFFIXES
+
+
+def suffix_of(format: str) -> str:
+    return FORMATS[format]
 
 
 def read_bytes(path: Path) -> bytes:

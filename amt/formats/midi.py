@@ -12,7 +12,7 @@ import numpy as np
 from amt.audio import MAX_HOURS
 from amt.errors import AmtError
 from amt.formats import read_bytes
-from amt.notes import Notes
+from amt.music.notes import Notes
 
 _DRUMS = 9  # channel 10
 _PEDAL, _ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 64, 120, 121, 123

@@ -8,8 +8,9 @@ import numpy as np
 from amt.audio import MAX_HOURS
 from amt.errors import AmtError
 from amt.formats.cells import number, read_rows
-from amt.grid import MIREX_FRAME_S, MultiF0, frame_times, spans
-from amt.notes import CONCERT_A_HZ, Notes, hz_to_midi, midi_to_hz
+from amt.music.grid import MIREX_FRAME_S, MultiF0, frame_times, spans
+from amt.music.notes import Notes
+from amt.music.pitch import CONCERT_A_HZ, hz_to_midi, midi_to_hz
 
 _BLOCK_FRAMES = 10_000
 _MAX_FRAMES = round(MAX_HOURS * 3600 / MIREX_FRAME_S)

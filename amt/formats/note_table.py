@@ -15,7 +15,8 @@ import numpy as np
 from amt.audio import MAX_HOURS
 from amt.errors import AmtError
 from amt.formats.cells import THOUSANDS, Row, number, read_rows
-from amt.notes import CONCERT_A_HZ, Notes, hz_to_midi, midi_to_hz, named_pitch
+from amt.music.notes import Notes
+from amt.music.pitch import CONCERT_A_HZ, hz_to_midi, midi_to_hz, named_pitch
 
 _HEADINGS = {
     "onset": r"(note)?(onset|start|begin|on)(time)?|time|from",

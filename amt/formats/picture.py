@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from amt.notes import Notes
+from amt.music.notes import Notes
 
 
 def pitch_axis(axes: Axes, pitches: np.ndarray) -> None:
@@ -23,7 +23,13 @@ def write_piano_roll(file: BinaryIO, notes: Notes, duration_s: float) -> None:
     """A PNG, coloured by velocity where that is known."""
     figure = Figure((float(np.clip(duration_s / 3, 9, 80)), 4.5), layout="constrained")
     axes = figure.subplots()
-    corners = np.stack([notes.table[:, [0, 1, 1, 0]], notes.pitch[:, None] + [-0.45, -0.45, 0.45, 0.45]], axis=2)
+    corners = np.stack(
+        [
+            np.stack([notes.onset_s, notes.offset_s, notes.offset_s, notes.onset_s], axis=1),
+            notes.pitch[:, None] + [-0.45, -0.45, 0.45, 0.45],
+        ],
+        axis=2,
+    )
     bars = PolyCollection(
         list(corners), facecolors="#31688e", edgecolors="white", linewidths=0.3, cmap="viridis_r", clim=(20, 120)
     )

@@ -9,7 +9,7 @@ import numpy as np
 from amt.errors import AmtError
 from amt.formats import read_bytes
 from amt.formats.note_table import read_note_table
-from amt.notes import Notes
+from amt.music.notes import Notes
 
 _BACH10_INSTRUMENTS = (41, 72, 67, 71)  # violin, clarinet, tenor saxophone, bassoon
 
@@ -25,7 +25,7 @@ def read_jams(path: Path) -> Notes:
         )
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise AmtError(f"{path}: is not a JAMS file ({type(error).__name__}: {error})") from error
-    if not tracks or not np.isfinite(notes.table).all():
+    if not tracks or not np.isfinite(notes.offset_s).all():
         raise AmtError(f"{path}: has no usable note_midi annotation")
     return notes.clip(np.inf)
 

@@ -6,7 +6,8 @@ from typing import BinaryIO
 import numpy as np
 
 from amt.audio.files import write_wav
-from amt.notes import Notes, midi_to_hz
+from amt.music.notes import Notes
+from amt.music.pitch import midi_to_hz
 
 _RATE = 16_000
 _BLOCK = 10 * _RATE

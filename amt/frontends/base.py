@@ -10,7 +10,7 @@ from amt.errors import AmtError
 class Frontend(nn.Module):
     """Maps `[batch, samples]` to `[batch, frames, channels, 2, bins]`, real parts before imaginary ones.
 
-    Frames follow `amt.grid`, and the signal is zero outside its samples.
+    Frames follow `amt.music.grid`, and the signal is zero outside its samples.
     A sinusoid of amplitude 1 has magnitude 1/2 in its bin. `reach_samples` is how far from its centre a frame looks.
     Training drops `trim_frames` at each end, and leaves that to a `forward` that takes an argument of that name.
     """

@@ -11,6 +11,7 @@ from amt.frontends.fft import FFT
 class Filterbank(Frontend):
     """`weights` is `[bands, window_samples / 2 + 1]`; each band is scaled to a peak of 1."""
 
+    abstract = True
     weights: Tensor
 
     def __init__(self, sample_rate: int, hop_samples: int, weights: np.ndarray, frequencies_hz: np.ndarray) -> None:

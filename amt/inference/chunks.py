@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from amt.decoding.windows import Window, Windows
 from amt.inference.options import Options
 from amt.inference.scorer import Scorer
-from amt.notes import CONCERT_A_HZ
-from amt.windows import Window, Windows
+from amt.music.pitch import CONCERT_A_HZ
 
 
 class Chunks:

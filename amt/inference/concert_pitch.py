@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amt.notes import CONCERT_A_HZ, hz_to_midi
+from amt.music.pitch import CONCERT_A_HZ, hz_to_midi
 
 _WINDOW_S = 0.256
 _LOWEST_HZ = 100

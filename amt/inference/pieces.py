@@ -6,12 +6,12 @@ from itertools import groupby
 import numpy as np
 
 from amt.audio.samples import resample_blocks
-from amt.grid import interpolate
 from amt.inference.chunks import Chunks
 from amt.inference.concert_pitch import follow_concert_pitch
 from amt.inference.options import Options
 from amt.inference.scorer import Scorer
-from amt.notes import CONCERT_A_HZ
+from amt.music.grid import interpolate
+from amt.music.pitch import CONCERT_A_HZ
 
 
 class Pieces:

@@ -12,7 +12,7 @@ from amt.errors import AmtError
 from amt.inference.chunks import Chunks
 from amt.inference.options import Options
 from amt.inference.scorer import Scorer
-from amt.notes import CONCERT_A_HZ
+from amt.music.pitch import CONCERT_A_HZ
 
 _STEP_S = 0.064  # the least new audio for which the model runs again
 

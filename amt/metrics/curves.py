@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from amt.grid import frame_times, interpolate, piano_roll
-from amt.notes import Notes
+from amt.music.grid import frame_times, interpolate, piano_roll
+from amt.music.notes import Notes
 
 _BINS, _LOGIT_RANGE = 1024, 12.0
 _BLOCK_FRAMES = 4096

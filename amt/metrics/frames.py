@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from amt.grid import MultiF0, spans
 from amt.metrics import ratio
+from amt.music.grid import MultiF0, spans
 
 _FRAME_STRIDE = 1024.0  # more than any span of pitches, so frame * stride + pitch sorts by both
 

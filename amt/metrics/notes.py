@@ -4,9 +4,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from amt.grid import spans
 from amt.metrics import ratio
-from amt.notes import Notes, midi_to_hz
+from amt.music.grid import spans
+from amt.music.notes import Notes
+from amt.music.pitch import midi_to_hz
 
 TOLERANCE_S = 0.05
 _OFFSET_RATIO = 0.2
@@ -45,8 +46,7 @@ def match_notes(reference: Notes, estimate: Notes, offsets: bool = False) -> tup
         for edges in np.split(order, np.unique(np.searchsorted(knot[order], knot[order][100::100]))):
             if len(edges):
                 rows, columns = np.unique(true[edges]), np.unique(found[edges])
-                tables = (reference.table[rows], estimate.table[columns])
-                sides = [side for table in tables for side in (table[:, :2], midi_to_hz(table[:, 2]))]
+                sides = [*_for_mir_eval(reference, rows), *_for_mir_eval(estimate, columns)]
                 matched = transcription.match_notes(*sides, offset_ratio=_OFFSET_RATIO if offsets else None)
                 row, column = np.array(matched, dtype=int).reshape(-1, 2).T
                 pairs.append(np.stack([rows[row], columns[column]], axis=1))
@@ -54,13 +54,17 @@ def match_notes(reference: Notes, estimate: Notes, offsets: bool = False) -> tup
     return true, found
 
 
+def _for_mir_eval(notes: Notes, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.stack([notes.onset_s[rows], notes.offset_s[rows]], axis=1), midi_to_hz(notes.pitch[rows])
+
+
 def note_metrics(reference: Notes, estimate: Notes) -> dict[str, float]:
     metrics: dict[str, float] = {}
     for prefix, offsets in (("note", False), ("note_offset", True)):
         true, found = match_notes(reference, estimate, offsets)
-        ours, theirs = reference.table[true], estimate.table[found]
-        earlier, later = np.minimum(ours, theirs), np.maximum(ours, theirs)
-        overlap = (earlier[:, 1] - later[:, 0]) / (later[:, 1] - earlier[:, 0])
+        onsets_s = np.stack([reference.onset_s[true], estimate.onset_s[found]])
+        offsets_s = np.stack([reference.offset_s[true], estimate.offset_s[found]])
+        overlap = (offsets_s.min(axis=0) - onsets_s.max(axis=0)) / (offsets_s.max(axis=0) - onsets_s.min(axis=0))
         metrics |= {
             f"{prefix}_precision": ratio(len(true), len(estimate)),
             f"{prefix}_recall": ratio(len(true), len(reference)),

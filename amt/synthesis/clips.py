@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from amt.errors import AmtError
-from amt.notes import Notes
+from amt.music.notes import Notes
 from amt.synthesis import SAMPLE_RATE, noises, sampler, soundfont
 from amt.synthesis.gestures import Gesture, gestures
 from amt.synthesis.harmony import log_uniform, pick
@@ -106,7 +106,7 @@ def _merge_unisons(notes: Notes) -> Notes:
     """Two players who start one pitch together sound as one note."""
     rows: list[list[float]] = []
     latest: dict[float, list[float]] = {}
-    for row in notes.table.tolist():
+    for row in map(list, notes):
         if (twin := latest.get(row[2])) and row[0] - twin[0] < 0.06:
             twin[1] = max(twin[1], row[1])
         else:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from amt.notes import Note
+from amt.music.notes import Note
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.harmony import log_uniform, pick
 from amt.synthesis.instruments import Part

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amt.notes import Notes
+from amt.music.notes import Notes
 from amt.synthesis.harmony import Harmony, log_uniform, pick
 
 _OPEN_STRINGS = np.array([40, 45, 50, 55, 59, 64])

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from amt.notes import Notes
+from amt.music.notes import Notes
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from amt.notes import Notes
+from amt.music.notes import Notes
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import scipy  # which loads each part on first use; `signal` takes half a second
 
-from amt.notes import midi_to_hz
+from amt.music.pitch import midi_to_hz
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.gestures import Gesture, wander
 from amt.synthesis.harmony import log_uniform, pick

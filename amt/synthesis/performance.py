@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from amt.notes import Notes
+from amt.music.notes import Notes
 from amt.synthesis import SAMPLE_RATE, instruments, soundfont
 from amt.synthesis.gestures import gestures
 from amt.synthesis.synthesiser import synthesise

@@ -13,8 +13,8 @@ import soxr
 from amt.audio import read_audio
 from amt.audio.files import duration_s
 from amt.errors import AmtError
-from amt.folders import find_audio
-from amt.notes import named_pitch
+from amt.files.folders import find_audio
+from amt.music.pitch import named_pitch
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.gestures import Damper, Gesture, at_samples
 from amt.synthesis.harmony import log_uniform, pick

@@ -14,7 +14,7 @@ import soxr
 from numpy.typing import ArrayLike
 
 from amt.errors import AmtError
-from amt.folders import user_path
+from amt.files.folders import user_path
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.gestures import CONTROL_RATE, Gesture
 

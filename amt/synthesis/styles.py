@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from amt.notes import Notes
+from amt.music.notes import Notes
 from amt.synthesis import guitar, instruments
 from amt.synthesis.harmony import Harmony, log_uniform, pick
 from amt.synthesis.instruments import Instrument, Part, that_can_play

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from amt.notes import midi_to_hz
+from amt.music.pitch import midi_to_hz
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.gestures import CONTROL_RATE, Damper, Gesture, at_samples, wander
 from amt.synthesis.harmony import log_uniform, pick

@@ -16,12 +16,12 @@ from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.strategies import SingleDeviceStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
-from amt import registry
 from amt.complex import ComplexBatchNorm
 from amt.data.batches import Batches
 from amt.errors import AmtError
-from amt.model_file import read_tensors, write_tensors
 from amt.models.base import Model
+from amt.runtime.model_file import read_tensors, write_tensors
+from amt.settings import call
 from amt.training import cluster, hardware
 from amt.training.checkpoints import AtomicIO, KeepLast
 from amt.training.losses import Loss
@@ -81,7 +81,7 @@ class Fitting:
         settings |= {"default_root_dir": run.path, "callbacks": callbacks, "plugins": plugins}
         settings |= {"use_distributed_sampler": False, "inference_mode": False}
         try:
-            self.trainer: lightning.Trainer = registry.call(lightning.Trainer, "trainer", **settings)
+            self.trainer: lightning.Trainer = call(lightning.Trainer, "trainer", **settings)
         except (MisconfigurationException, ValueError, TypeError) as error:
             raise AmtError(f"trainer: {str(error).splitlines()[0]}") from error
         cluster.check(environment, self.trainer)
@@ -91,8 +91,8 @@ class Fitting:
         self.recipe = Recipe(
             config["frontend"],
             config["model"],
-            registry.call(Loss, "loss", **config["loss"]),
-            registry.call(Optimizer, "optimizer", **config["optimizer"]),
+            call(Loss, "loss", **config["loss"]),
+            call(Optimizer, "optimizer", **config["optimizer"]),
             config["data"]["epoch_steps"],
             settings["log_every_n_steps"],
             workers if config["workers"] is None else config["workers"],

@@ -14,8 +14,8 @@ from torch.utils.data import DataLoader, Sampler
 
 from amt.data.batches import Batch, Batches
 from amt.errors import AmtError
-from amt.model_file import ModelFile
 from amt.models.base import Model
+from amt.runtime.model_file import ModelFile
 from amt.training.losses import Loss
 from amt.training.optimizers import Optimizer
 from amt.training.replay import Replay

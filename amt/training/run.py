@@ -9,23 +9,23 @@ from typing import Any
 
 import torch
 
-from amt import registry
-from amt.atomic import write_text
 from amt.data.augmentation import Augmentation
 from amt.data.batches import Batch, Batches
 from amt.data.cache import Cache, cache_folder
-from amt.data.pieces import in_split
 from amt.data.sources import Source, training_sources
+from amt.data.splits import in_split
 from amt.errors import AmtError
 from amt.evaluation.eligibility import left_out_message
 from amt.evaluation.scoring import model_scores, score_model, summarise
 from amt.evaluation.tables import format_scores, format_summary
 from amt.evaluation.tuning import Tuner
-from amt.locks import exclusive
-from amt.model_file import ModelFile, build_model, read_tensors, write_tensors
+from amt.files.atomic import write_text
+from amt.files.locks import exclusive
 from amt.models.base import Model
-from amt.models.method import Method
-from amt.torch_scorer import choose_device, transcriber_for
+from amt.models.methods.base import Method
+from amt.runtime.model_file import ModelFile, build_model, read_tensors, write_tensors
+from amt.runtime.torch_scorer import choose_device, transcriber_for
+from amt.settings import call
 from amt.training import hardware
 from amt.training.fitting import Fitting
 from amt.training.run_folder import RunFolder
@@ -42,7 +42,7 @@ def train(config: dict[str, Any], given: Collection[str] = (), force: bool = Fal
     run.check_settings(given, force)
     config = run.config
     torch.manual_seed(config["seed"])
-    tuner = registry.call(Tuner, "decoder", **config["decoder"])
+    tuner = call(Tuner, "decoder", **config["decoder"])
     model = build_model(config["frontend"], config["model"])
     sources = training_sources(config["data"], config["mix"])
     cache = Cache(cache_folder(config["data"]["cache_dir"]), model.signature.sample_rate)
@@ -101,7 +101,7 @@ def _inherit(model: Model, start: ModelFile) -> None:
 
 
 def _batches(config: dict[str, Any], model: Model, sources: list[Source], cache: Cache) -> Batches:
-    augmentation = registry.call(Augmentation, "augment", **config["augment"])
+    augmentation = call(Augmentation, "augment", **config["augment"])
     cache.prepare([piece for source in sources for piece in source.pieces])
     mix = [(in_split(source.pieces, "train"), source.weight) for source in sources]
     shape = config["batch"]["excerpts"], config["batch"]["frames"], model.margin_frames

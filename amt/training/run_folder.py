@@ -12,12 +12,12 @@ from typing import Any
 import yaml
 
 import amt
-from amt.atomic import require_absent, write_text
 from amt.data.fingerprints import audio_fingerprint
 from amt.data.sources import Source
 from amt.errors import AmtError
 from amt.evaluation.eligibility import Labels
-from amt.folders import user_path
+from amt.files.atomic import require_absent, write_text
+from amt.files.folders import user_path
 from amt.training.changes import LIMITS, changes, continued, is_asked_for, is_free
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from amt.data.pieces import Piece, in_split
+from amt.data.pieces import Piece
 from amt.data.sources import Source
+from amt.data.splits import in_split
 from amt.evaluation.eligibility import Labels, fingerprints_of, seen_among, with_notes, without
 
 

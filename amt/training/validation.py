@@ -14,13 +14,14 @@ from amt.data.cache import Cache
 from amt.data.pieces import Piece
 from amt.decoding import Decoding
 from amt.decoding.notes import NoteDecoder
-from amt.grid import piano_roll
 from amt.inference.transcriber import Scores, Transcriber
 from amt.metrics.curves import THRESHOLDS, Curve
 from amt.metrics.notes import note_metrics
 from amt.models.base import Model
-from amt.notes import CONCERT_A_HZ, Notes
-from amt.torch_scorer import TorchScorer
+from amt.music.grid import piano_roll
+from amt.music.notes import Notes
+from amt.music.pitch import CONCERT_A_HZ
+from amt.runtime.torch_scorer import TorchScorer
 
 _ONSET_THRESHOLDS = (0.3, 0.5, 0.7)
 _PICTURE_FRAMES = 600

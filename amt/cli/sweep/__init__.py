@@ -16,8 +16,8 @@ from amt.cli.sweep.search import GridSearch, OptunaSearch, Search
 from amt.cli.sweep.space import Setting, Space
 from amt.cli.sweep.trials import Metrics, Trials
 from amt.errors import AmtError
-from amt.folders import user_path
-from amt.locks import exclusive
+from amt.files.folders import user_path
+from amt.files.locks import exclusive
 
 Start = Callable[[Setting], Future[Metrics | None]]
 """Queues one trial."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
-from amt.atomic import write_text
 from amt.cli.sweep.space import Setting, Space, combinations
 from amt.errors import AmtError
+from amt.files.atomic import write_text
 
 _DRAWS_PER_TRIAL = 20  # a small space may hold fewer settings than were asked for
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from amt.atomic import require_absent, write_text
 from amt.cli.config import key_of
 from amt.cli.launchers import Local, Slurm
 from amt.cli.sweep.space import REPEATED, Setting, Space, as_overrides, value_of
 from amt.errors import AmtError
+from amt.files.atomic import require_absent, write_text
 from amt.training.changes import is_free
 
 Metrics = dict[str, Any]

@@ -1,0 +1,1 @@
+"""The data sets. Each is a function from its config's keys to a list of pieces."""

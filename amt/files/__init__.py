@@ -1,0 +1,1 @@
+"""Finding, naming, fetching and safely writing files, whatever they hold."""

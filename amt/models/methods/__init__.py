@@ -1,0 +1,1 @@
+"""The classical methods, which need no gradient training, one to a file."""

@@ -1,0 +1,13 @@
+"""Non-negative matrix factorisation with harmonic templates (Vincent, Bertin and Badeau 2010).
+
+Published: one template a pitch, built from its partials, fitted under a beta divergence. Ours: templates that are
+learned from labelled data and then fixed, where theirs adapt to each recording; bands for noise; compression.
+"""
+
+from amt.frontends.base import Frontend
+from amt.models.methods.factorisation import Factorisation
+
+
+class NMF(Factorisation):
+    def __init__(self, frontend: Frontend, beta: float, power: float, iterations: int) -> None:
+        super().__init__(frontend, [1.0], [0.0], beta, 1.0, power, iterations)

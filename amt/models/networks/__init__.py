@@ -1,0 +1,1 @@
+"""The networks that learn by gradient descent, one to a file."""

@@ -1,0 +1,194 @@
+"""A network whose weights are shared across pitch, with the harmonic series built in.
+
+Activations are `[batch, frames, semitones, channels]`. Each pitch sees its own partials first, and then, in the
+`pitch` blocks, the notes whose partial it might be.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from amt.eager import in_slices, slices
+from amt.errors import AmtError
+from amt.frontends.base import Frontend, magnitude
+from amt.models.base import Network
+from amt.models.features import Loudness, PhaseAdvance
+from amt.models.layers.pitchwise import Mix, Partials, gather, projection
+from amt.models.layers.recurrence import SpanLSTM
+from amt.music.pitch import hz_to_midi
+
+_SEMITONES = 98  # from A0 up, so that high notes have partials too
+_BINS_PER_SEMITONE = 3
+_RELATIVES = (-31, -28, -24, -19, -12, -7, -5, -2, -1, 1, 2, 7, 12, 19, 24)
+
+
+class _Input(nn.Module):
+    """Features `[batch, frames, semitones, width]` from two neighbouring frontend frames.
+
+    These are the magnitudes in both, and with `phase` the first channel as a complex number whose angle is
+    its advance from one to the other. Without, magnitudes fill those places, so the cost is the same.
+    """
+
+    projection: Tensor | None
+
+    def __init__(
+        self, frontend: Frontend, lowest_pitch: int, stride: int, level_frames: int, gain: float, phase: bool
+    ) -> None:
+        super().__init__()
+        self.stride, self.phase = stride, phase
+        self.loudness, self.advance = Loudness(level_frames, 0, gain), PhaseAdvance(frontend)
+        self.width = (2 * frontend.channels + 2) * _BINS_PER_SEMITONE
+        wanted = lowest_pitch + (np.arange(_SEMITONES * _BINS_PER_SEMITONE) - 1) / _BINS_PER_SEMITONE
+        self.register_buffer(
+            "projection", projection(hz_to_midi(frontend.frequencies_hz.clip(min=1)), wanted), persistent=False
+        )
+
+    def forward(self, spectrum: Tensor) -> Tensor:
+        before = F.pad(spectrum, (0, 0, 0, 0, 0, 0, 1, 0))[:, : -1 : self.stride]
+        after = spectrum[:, :: self.stride]
+        sizes = self.loudness(torch.cat([magnitude(after), magnitude(before)], dim=2))
+        size = sizes[:, :, :1]
+        if self.phase:
+            real, imag = self.advance(before[:, :, :1], after[:, :, :1])
+            features = torch.cat([sizes, size * real, size * imag], dim=2)
+        else:
+            features = torch.cat([sizes, size * size / 4, torch.exp(-size)], dim=2)
+        if self.projection is not None:
+            features = features @ self.projection
+        return features.transpose(2, 3).reshape(features.shape[0], features.shape[1], _SEMITONES, self.width)
+
+
+class _Convolution(nn.Module):
+    """Convolution, batch norm and ReLU. Three taps in time, `dilation` apart, the last of them `ahead` frames on."""
+
+    def __init__(self, inputs: int, outputs: int, dilation: int, ahead: int, pitch_taps: int = 1) -> None:
+        super().__init__()
+        self.past, self.ahead = 2 * dilation - ahead, ahead
+        # A convolution pads both ends alike, which costs no copy; uneven padding is done beforehand.
+        padding = (ahead if self.past == ahead else 0, pitch_taps // 2)
+        self.convolution = nn.Conv2d(inputs, outputs, (3, pitch_taps), 1, padding, (dilation, 1), bias=False)
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.permute(0, 3, 1, 2)
+        if self.past != self.ahead:
+            x = F.pad(x, (0, 0, self.past, self.ahead))
+        return F.relu(self.norm(self.convolution(x))).permute(0, 2, 3, 1)
+
+
+class _AcrossPitch(nn.Module):
+    """Mixes in a few channels from each related pitch, and their maximum over all pitches."""
+
+    past = ahead = 0
+
+    def __init__(self, channels: int, shared: int, pitches: int) -> None:
+        super().__init__()
+        self.pitches = pitches
+        self.narrow = nn.Linear(channels, 3 * shared)
+        self.mix = Mix((len(_RELATIVES) + 2) * shared, channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        related, overall, own = self.narrow(x).chunk(3, dim=3)
+        return self.mix(gather(related, _RELATIVES, self.pitches, overall.amax(2, keepdim=True), own))
+
+
+class _Recurrent(nn.Module):
+    """A bidirectional LSTM along time, run on each pitch."""
+
+    def __init__(self, channels: int, units: int, span_frames: int) -> None:
+        super().__init__()
+        self.norm, self.lstm = nn.LayerNorm(channels), SpanLSTM(channels, units, span_frames)
+        self.past, self.ahead = self.lstm.context_frames
+        self.mix = nn.Linear(2 * units, channels)
+        nn.init.zeros_(self.mix.weight)
+        nn.init.zeros_(self.mix.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        batch, frames, pitches, _ = x.shape
+        states = self.lstm(self.norm(x).transpose(1, 2).flatten(0, 1))
+        return self.mix(states).reshape(batch, pitches, frames, -1).transpose(1, 2)
+
+
+class Harmonic(Network):
+    """Frame, onset and velocity heads over residual `blocks`, each of which is one of:
+
+    - `[time, dilation, ahead]`: three taps in time, the last of them `ahead` frames in the future;
+    - `[pitch, channels]`: that many channels from each harmonically related pitch;
+    - `[lstm, units, span]`: a bidirectional `SpanLSTM` on each pitch, after which the network cannot stream.
+    """
+
+    heads = ("frame", "onset", "velocity")
+
+    def __init__(
+        self,
+        frontend: Frontend,
+        blocks: Sequence[Sequence[str | int]],
+        stem: int = 24,
+        channels: int = 40,
+        frame_s: float = 0.032,
+        level_s: float = 2.0,
+        phase: bool = False,
+        gain: float = 100.0,
+    ) -> None:
+        super().__init__()
+        self.stride = max(round(frame_s / frontend.frame_s), 1)
+        level_frames = round(level_s / (self.stride * frontend.frame_s))
+        self.input = _Input(frontend, self.pitches.start, self.stride, level_frames, gain, phase)
+        self.stem = _Convolution(self.input.width, stem, pitch_taps=3, dilation=1, ahead=1)
+        self.partials = Partials(stem, channels, len(self.pitches))
+        self.register = nn.Parameter(torch.zeros(len(self.pitches), channels))
+
+        layers: list[_Convolution | _AcrossPitch | _Recurrent] = []
+        for block in blocks:
+            match block:
+                case ["time", int(dilation), int(ahead)] if 0 <= ahead <= 2 * dilation:
+                    layers.append(_Convolution(channels, channels, dilation=dilation, ahead=ahead))
+                case ["pitch", int(shared)]:
+                    layers.append(_AcrossPitch(channels, shared, len(self.pitches)))
+                case ["lstm", int(units), int(span_frames)]:
+                    layers.append(_Recurrent(channels, units, span_frames))
+                    self.streams = False
+                case _:
+                    raise AmtError(f"model.blocks: {block} is not a valid time, pitch or lstm block")
+        self.blocks = nn.ModuleList(layers)
+        runs = groupby(layers, lambda layer: layer if isinstance(layer, _Recurrent) else None)
+        self._runs = [(recurrent is not None, list(run)) for recurrent, run in runs]
+        # Blocks start small, so that ones added to a trained network leave it nearly as it was.
+        for module in self.blocks.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                nn.init.constant_(module.weight, 0.2)
+        self.output = nn.Linear(channels, len(self.heads))
+        self.output.bias.data = torch.tensor([-3.5, -5.0, 0.0])
+        self.context_frames = (
+            level_frames + 2 + sum(layer.past for layer in layers),
+            1 + sum(layer.ahead for layer in layers),
+        )
+
+    def forward(self, spectrum: Tensor) -> Tensor:
+        x = self._start(spectrum)
+        # An LSTM cannot be compiled, so each run of blocks between them is a call of its own, which can.
+        for recurrent, blocks in self._runs:
+            x = x + blocks[0](x) if recurrent else _residual(x, blocks)
+        return self.output(x).transpose(2, 3)
+
+    def _start(self, spectrum: Tensor) -> Tensor:
+        return in_slices(self._partials, self.stem(self.input(spectrum)), dim=1, growth=2)
+
+    def _partials(self, x: Tensor) -> Tensor:
+        x = self.partials(x)
+        return x + self.register.to(x.dtype)
+
+
+def _residual(x: Tensor, blocks: Sequence[nn.Module]) -> Tensor:
+    for block in blocks:
+        parts = slices(x, dim=2 if isinstance(block, _Convolution) else 1)  # by pitch, or by frame
+        if len(parts) == 1:
+            x = x + block(x)
+        else:
+            for part in parts:
+                part += block(part)
+    return x

@@ -1,0 +1,109 @@
+"""What a performance holds beside its notes. A `part` counts from 1 in `Performance.parts`, and 0 means all of them.
+
+Bends, tempos, metres and keys each hold from their time until the next one's.
+"""
+
+import numpy as np
+
+from amt.errors import AmtError
+from amt.music.table import Column, Table
+
+SUSTAIN = 64
+SOSTENUTO = 66
+SOFT = 67
+
+DRUMS = {
+    "kick": (36, 35),
+    "snare": (38, 37, 40),
+    "hi-hat": (42, 44, 46),
+    "tom": (47, 41, 43, 45, 48, 50),
+    "cymbal": (49, 51, 52, 53, 55, 57, 59),
+}
+"""The General MIDI keys of each kind of drum that is transcribed and scored. The first stands for the kind."""
+
+
+class Hits(Table):
+    """Drum hits. They are not notes: `key` names a General MIDI drum and not a pitch."""
+
+    time_s = Column()
+    key = Column(lowest=0, highest=127, whole=True)
+    velocity = Column(0, lowest=0, highest=127)
+
+    def between(self, start_s: float, stop_s: float) -> "Hits":
+        return self.select(slice(*np.searchsorted(self.time_s, [start_s, stop_s])))
+
+    @property
+    def kind(self) -> np.ndarray:
+        """Each hit's index in `DRUMS`, or -1 for other percussion."""
+        kinds = np.full(128, -1)
+        for index, keys in enumerate(DRUMS.values()):
+            kinds[list(keys)] = index
+        return kinds[self.key]
+
+
+class Pedals(Table):
+    """Each press of a pedal, which is named by its MIDI controller."""
+
+    down_s = Column()
+    up_s = Column()
+    part = Column(0, lowest=0, highest=65535, whole=True)
+    controller = Column(SUSTAIN, lowest=SUSTAIN, highest=SOFT, whole=True)
+
+    def between(self, start_s: float, stop_s: float) -> "Pedals":
+        return self.select((self.down_s < stop_s) & (self.up_s > start_s))
+
+    def _check(self) -> None:
+        if (self.up_s < self.down_s).any():
+            raise AmtError("a pedal cannot rise before it is pressed")
+
+
+class Bends(Table):
+    """The course of a part's pitch, in semitones from the keys that it plays."""
+
+    time_s = Column()
+    semitones = Column(lowest=-256, highest=256)
+    part = Column(0, lowest=0, highest=65535, whole=True)
+
+    def between(self, start_s: float, stop_s: float) -> "Bends":
+        """With each part's last bend before the start."""
+        first, last = np.searchsorted(self.time_s, [start_s, stop_s])
+        _, from_end = np.unique(self.part[:first][::-1], return_index=True)
+        return self.select(np.append(first - 1 - from_end, np.arange(first, last)))
+
+
+class Beats(Table):
+    time_s = Column()
+    place = Column(0, lowest=0, highest=255, whole=True)
+    """In the bar, where 1 is the downbeat and 0 is unknown."""
+
+    @property
+    def downbeats_s(self) -> np.ndarray:
+        return self.time_s[self.place == 1]
+
+
+class Tempos(Table):
+    """A sequencer's tempo map. It need not be the music's: that is what `Beats` are."""
+
+    time_s = Column()
+    quarters_per_minute = Column(lowest=1e-3, highest=1e8)
+
+
+class Metres(Table):
+    time_s = Column()
+    numerator = Column(lowest=1, highest=255, whole=True)
+    denominator = Column(lowest=1, highest=256, whole=True)
+
+
+class Keys(Table):
+    time_s = Column()
+    sharps = Column(lowest=-7, highest=7, whole=True)
+    """In the key signature, where flats count as negative."""
+    minor = Column(0, lowest=0, highest=1, whole=True)
+
+    @property
+    def tonic(self) -> np.ndarray:
+        """As a pitch class, where C is 0."""
+        return (7 * self.sharps + 9 * self.minor) % 12
+
+    def transposed(self, semitones: int) -> "Keys":
+        return self.replace(sharps=(self.sharps + 7 * semitones + 5) % 12 - 5) if semitones % 12 else self

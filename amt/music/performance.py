@@ -1,0 +1,123 @@
+"""The one type that carries music: readers give one, the renderer labels with one, writers and metrics take one.
+
+What is unknown is None. An empty table says something else: that there is none, as in music without drums.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from amt.errors import AmtError
+from amt.music.events import Beats, Bends, Hits, Keys, Metres, Pedals, Tempos
+from amt.music.grid import MultiF0
+from amt.music.notes import Notes
+from amt.music.pitch import CONCERT_A_HZ
+from amt.music.table import Table
+
+TABLES: dict[str, type[Table]] = {
+    "notes": Notes,
+    "activity": Notes,
+    "drums": Hits,
+    "pedals": Pedals,
+    "bends": Bends,
+    "beats": Beats,
+    "tempos": Tempos,
+    "metres": Metres,
+    "keys": Keys,
+}
+"""The fields of a performance that are tables."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One player, or one track of a MIDI file."""
+
+    name: str = ""
+    instrument: int = 0
+    """A General MIDI program from 1, or 0 where it is unknown."""
+
+
+@dataclass(frozen=True)
+class Performance:
+    notes: Notes = field(default_factory=Notes)
+    activity: Notes | None = None
+    """A transcription's Multi-F0, as the stretches in which each pitch sounds."""
+    duration_s: float | None = None
+    """Of the recording."""
+    tuning_hz: float = CONCERT_A_HZ
+    """The frequency of pitch 69 at the start."""
+    tuning_changes: tuple[tuple[float, float], ...] = ()
+    """Where the recording goes on at another concert pitch: the time in seconds, and the new A in Hz."""
+    parts: tuple[Part, ...] = ()
+    drums: Hits | None = None
+    pedals: Pedals | None = None
+    bends: Bends | None = None
+    beats: Beats | None = None
+    tempos: Tempos | None = None
+    metres: Metres | None = None
+    keys: Keys | None = None
+    frames: MultiF0 | None = None
+    """Multi-F0 as a file gave it, at its own times."""
+
+    def __post_init__(self) -> None:
+        for table in (self.notes, self.pedals, self.bends):
+            if table and "part" in table.columns and table.part.max() > len(self.parts):
+                raise AmtError(f"there is no part {table.part.max()}; the performance has {len(self.parts)}")
+
+    @property
+    def end_s(self) -> float:
+        """The recording's length or, where that is unknown, the end of the last note or drum hit."""
+        if self.duration_s is not None:
+            return self.duration_s
+        return max(self.notes.end_s, float(self.drums.time_s[-1]) if self.drums else 0.0)
+
+    def tables(self) -> dict[str, Any]:
+        """Those that are known, by name."""
+        return {name: table for name in TABLES if (table := getattr(self, name)) is not None}
+
+    def as_heard(self, notes: Notes) -> Notes:
+        """Some of its notes, with the fractional pitches that give their frequencies at `tuning_hz` throughout."""
+        starts_s, hz = np.array([(-np.inf, self.tuning_hz), *self.tuning_changes]).T
+        stretch = np.searchsorted(starts_s, (notes.onset_s + notes.offset_s) / 2) - 1
+        return notes.replace(pitch=notes.pitch + 12 * np.log2(hz[stretch] / self.tuning_hz))
+
+    @staticmethod
+    def join(performances: Sequence["Performance"]) -> "Performance":
+        """All of them at once, as from several label files. Their parts are kept apart."""
+        if len(performances) == 1:
+            return performances[0]
+        parts: list[Part] = []
+        tables: dict[str, list[Table]] = {}
+        for performance in performances:
+            for name, table in performance.tables().items():
+                if "part" in table.columns:
+                    table = table.replace(part=np.where(table.part > 0, table.part + len(parts), 0))
+                tables.setdefault(name, []).append(table)
+            parts += performance.parts
+        joined: dict[str, Any] = {name: TABLES[name].join(listed) for name, listed in tables.items()}
+        frames = next((one.frames for one in performances if one.frames), None)
+        return replace(Performance(), parts=tuple(parts), frames=frames, **joined)
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that is known, as plain containers and arrays."""
+        known = {one.name: getattr(self, one.name) for one in fields(Performance)}
+        known |= {name: table.columns for name, table in self.tables().items()}
+        known["parts"] = [asdict(part) for part in self.parts]
+        known["frames"] = self.frames and vars(self.frames)
+        return {name: value for name, value in known.items() if value is not None}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        known = dict(stored)
+        known |= {name: kind.from_columns(**known[name]) for name, kind in TABLES.items() if name in known}
+        known["parts"] = tuple(Part(**part) for part in known.get("parts", ()))
+        known["tuning_changes"] = tuple(map(tuple, known.get("tuning_changes", ())))
+        if frames := known.get("frames"):
+            known["frames"] = MultiF0(
+                np.asarray(frames["times_s"], dtype=float),
+                np.asarray(frames["frame"], dtype=int),
+                np.asarray(frames["pitch"], dtype=float),
+            )
+        return cls(**known)

@@ -1,0 +1,40 @@
+"""Running a model for inference in PyTorch."""
+
+import numpy as np
+import torch
+
+from amt.decoding import Decoding
+from amt.errors import AmtError
+from amt.inference.transcriber import Transcriber
+from amt.models.base import Model
+from amt.precision import full_precision
+from amt.runtime.model_file import ModelFile
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise AmtError(f"the device {name!r} is not available; use cpu, cuda, cuda:N or mps") from error
+
+
+class TorchScorer:
+    """Scores with a model in evaluation mode, on the device that it is on."""
+
+    def __init__(self, model: Model, device: torch.device, learned: frozenset[str] | None = None) -> None:
+        self.model = model
+        self.device = device
+        self.learned = learned
+        self.signature = model.signature
+        self.chunk_s = 30.0 if device.type == "cpu" else 120.0
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        with torch.inference_mode(), full_precision(self.device):
+            return self.model(torch.tensor(samples, device=self.device)[None])[0].float().sigmoid().cpu().numpy()
+
+
+def transcriber_for(file: ModelFile, device: torch.device) -> Transcriber:
+    """With the file's decoding or, while it has none, a default that is fit only for tuning."""
+    return Transcriber(TorchScorer(file.build().to(device), device, file.learned), file.decoding or Decoding())
