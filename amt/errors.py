@@ -23,3 +23,8 @@ class AmtError(Exception):
 
 class AmtWarning(UserWarning):
     """A result is incomplete because its input was damaged. The message is one line that names the file."""
+
+
+def first_line(error: BaseException) -> str:
+    """Of another library's error, to go into one of ours."""
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)

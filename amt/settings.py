@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from amt.errors import AmtError
+from amt.errors import AmtError, first_line
 
 T = TypeVar("T")
 
@@ -87,9 +87,7 @@ def instantiate(config: Mapping[str, Any], base: type[T], key: str, *arguments: 
     try:
         return kind(*arguments, **settings)
     except Exception as error:  # whatever the class raises over its settings
-        raise AmtError(
-            f"{key}: {str(error).strip().splitlines()[0] if str(error) else type(error).__name__}"
-        ) from error
+        raise AmtError(f"{key}: {first_line(error)}") from error
 
 
 def with_instances(value: Any, key: str) -> Any:

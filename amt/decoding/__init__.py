@@ -1,14 +1,16 @@
-"""From scores to Multi-F0 and to notes. The two have separate settings, because they are tuned for different ends."""
+"""From scores to Multi-F0 and to notes. The two have separate settings, because they are tuned for different ends.
 
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, TypeVar
+Scores have a field for each head, `[frames, pitches]`, between 0 and 1. Times are finer than a frame.
+"""
 
-import numpy as np
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder
 
-Decoder = TypeVar("Decoder", bound=FrameDecoder | NoteDecoder)
+_DECODERS: dict[str, Any] = {"threshold": FrameDecoder, "note_tracking": NoteDecoder}
+"""By the names that model files have for them."""
 
 
 @dataclass(frozen=True)
@@ -18,19 +20,20 @@ class Decoding:
     notes: NoteDecoder = field(default_factory=NoteDecoder)
 
     @classmethod
-    def from_dict(cls, settings: dict[str, Any]) -> "Decoding":
-        kind = FrameDecoder if "threshold" in settings["frames"] else NoteDecoder
-        return cls(kind(**settings["frames"]), NoteDecoder(**settings["notes"]))
+    def from_dict(cls, stored: dict[str, Any]) -> "Decoding":
+        return cls(_decoder(**stored["frames"]), _decoder(**stored["notes"]))
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        names = {kind: name for name, kind in _DECODERS.items()}
+        return {output: {"name": names[type(decoder)], **asdict(decoder)} for output, decoder in vars(self).items()}
 
     def with_sensitivity(self, sensitivity: float) -> "Decoding":
-        """Each threshold's odds are divided by 20 at 1 and multiplied by 20 at 0; 0.5 changes nothing."""
+        """The odds that it takes to find a note are divided by 20 at 1 and multiplied by 20 at 0."""
+        if sensitivity == 0.5:
+            return self
         factor = 20 ** (2 * sensitivity - 1)
-        return self if factor == 1 else Decoding(_lowered(self.frames, factor), _lowered(self.notes, factor))
+        return Decoding(self.frames.more_sensitive(factor), self.notes.more_sensitive(factor))
 
 
-def _lowered(decoder: Decoder, factor: float) -> Decoder:
-    thresholds = {name: np.asarray(value) for name, value in vars(decoder).items() if name.endswith("threshold")}
-    return replace(decoder, **{name: (old / (old + (1 - old) * factor)).tolist() for name, old in thresholds.items()})
+def _decoder(name: str, **settings: Any) -> Any:
+    return _DECODERS[name](**settings)

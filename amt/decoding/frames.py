@@ -3,11 +3,11 @@
 Every smoother leaves the threshold for last, so one pass over the scores rates all thresholds.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from amt.decoding.signals import crossing, delayed, fill_gaps, prune, where
+from amt.decoding.signals import crossing, delayed, fill_gaps, lower_odds, prune, where
 from amt.decoding.windows import Window, Windows
 from amt.errors import AmtError
 from amt.music.notes import Notes
@@ -30,12 +30,14 @@ class FrameDecoder:
     """The chance in each frame that a two-state hidden Markov model changes state."""
 
     def __post_init__(self) -> None:
-        if not (
-            np.all((np.asarray(self.threshold) > 0) & (np.asarray(self.threshold) < 1)) and 0 <= self.hmm_switch <= 0.5
-        ):
+        thresholds = np.asarray(self.threshold)
+        if not (np.all((thresholds > 0) & (thresholds < 1)) and 0 <= self.hmm_switch <= 0.5):
             raise AmtError("decoder: thresholds lie between 0 and 1, and hmm_switch between 0 and 0.5")
         if not all(0 <= seconds <= 2 for seconds in (self.median_s, self.gap_s, self.prune_s)):
             raise AmtError("decoder: median_s, gap_s and prune_s lie between 0 and 2 seconds")
+
+    def more_sensitive(self, factor: float) -> "FrameDecoder":
+        return replace(self, threshold=lower_odds(self.threshold, factor))
 
     def context_frames(self, frame_s: float) -> int:
         return 4 + round((self.median_s + self.gap_s + self.prune_s + _HMM_CONTEXT_S * bool(self.hmm_switch)) / frame_s)
@@ -46,9 +48,8 @@ class FrameDecoder:
     def smooth(self, scores: np.ndarray, frame_s: float) -> np.ndarray:
         """`[frames, pitches]` to the same."""
         if reach := round(self.median_s / frame_s / 2):
-            scores = np.partition([delayed(scores, frames) for frames in range(-reach, reach + 1)], reach, axis=0)[
-                reach
-            ]
+            neighbours = [delayed(scores, frames) for frames in range(-reach, reach + 1)]
+            scores = np.partition(neighbours, reach, axis=0)[reach]
         if self.hmm_switch:
             scores = _posterior(scores, self.hmm_switch)
         return prune(fill_gaps(scores, round(self.gap_s / frame_s)), round(self.prune_s / frame_s))
@@ -71,15 +72,16 @@ class RunCollector:
     """Collects the stretches in which a pitch's smoothed score, joined by straight lines, is over the threshold."""
 
     def __init__(self, decoder: FrameDecoder, frame_s: float, pitches: range) -> None:
-        self.decoder, self.frame_s, self.pitches = decoder, frame_s, pitches
+        self.decoder = decoder
+        self.frame_s = frame_s
+        self.pitches = pitches
         context = decoder.context_frames(frame_s)
         self._windows = Windows(context, context)
         self._edges = [np.zeros((2, 0))]
         self._sounding = np.zeros(len(pitches), dtype=bool)
 
     def push(self, scores: np.ndarray) -> None:
-        """Take the next `[frames, heads, pitches]`."""
-        for window in self._windows.push(scores[:, 0]):
+        for window in self._windows.push(scores["frame"]):
             self._scan(window)
 
     def finish(self, duration_s: float) -> Notes:
@@ -88,14 +90,15 @@ class RunCollector:
         unended = np.flatnonzero(self._sounding)
         time_s, column = np.concatenate([*self._edges, np.stack([np.full(len(unended), np.inf), unended])], axis=1)
         order = np.argsort(column, kind="stable")  # within a pitch, rises and falls alternate
-        rises, falls = order[0::2], order[1::2]
+        rises = order[0::2]
+        falls = order[1::2]
         return Notes.from_columns(time_s[rises], time_s[falls], column[rises] + self.pitches.start).clip(duration_s)
 
     def _scan(self, window: Window) -> None:
-        scores, threshold = self.decoder.smooth(window.data, self.frame_s), np.asarray(self.decoder.threshold)
+        scores = self.decoder.smooth(window.data, self.frame_s)
+        threshold = np.asarray(self.decoder.threshold)
         active = scores >= threshold
         frame, column = where(active != delayed(active, 1), window.keep)
-        self._edges.append(
-            np.stack([(window.first_frame + crossing(scores, threshold, frame, column)) * self.frame_s, column])
-        )
+        times_s = (window.first_frame + crossing(scores, threshold, frame, column)) * self.frame_s
+        self._edges.append(np.stack([times_s, column]))
         self._sounding ^= np.bincount(column, minlength=len(self.pitches)) % 2 == 1

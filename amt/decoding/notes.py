@@ -1,25 +1,28 @@
-"""Note decoding, as a stream, with times finer than a frame.
+"""Note decoding, as a stream: the cues in the scores become `note_on` and `note_off` events."""
 
-A note starts at a peak of the onset score, or where the frame score turns high with no peak and stays so.
-It ends when the frame score falls, or at the next peak. Without an onset head only the second kind of start occurs.
-"""
-
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from amt.decoding.signals import crossing, delayed, fill_gaps, over, where
+from amt.decoding.cues import CONFIRM_S, Cue, Kind, find_cues
+from amt.decoding.signals import lower_odds
 from amt.decoding.windows import Window, Windows
 from amt.errors import AmtError
 from amt.music.notes import Note, Notes
 
-_CONFIRM_S = 0.1
-_FALL, _PEAK, _RISE = range(3)
+_FINDING = ("onset_threshold", "restrike_threshold", "start_threshold", "hold_threshold")
+_OWN_RELEASE_FRAMES = 1.5  # an offset peak sooner than this after an onset ends the note before, of the same pitch
 
 
 @dataclass(frozen=True)
 class NoteDecoder:
+    """A note starts at a peak of the onset head, or where the frame head turns high with no peak and stays so.
+
+    It ends when the frame head falls, at a peak of the offset head, or when it is struck again. Only the frame head
+    is needed.
+    """
+
     onset_threshold: float = 0.5
     """The least onset peak that starts a note."""
     restrike_threshold: float = 0.5
@@ -31,21 +34,24 @@ class NoteDecoder:
     gap_s: float = 0.0
     """Dips up to this long do not end a note."""
     min_note_s: float = 0.03
+    offset_threshold: float = 0.5
+    """The least offset peak that ends a note."""
 
     def __post_init__(self) -> None:
-        if not (
-            all(0 < threshold <= 1 for threshold in astuple(self)[:4]) and 0 <= self.gap_s <= 2 and self.min_note_s >= 0
-        ):
-            raise AmtError(
-                "decoder: thresholds lie between 0 and 1, gap_s between 0 and 2, and min_note_s is not negative"
-            )
+        if not all(0 < getattr(self, name) <= 1 for name in (*_FINDING, "offset_threshold")):
+            raise AmtError("decoder: thresholds lie between 0 and 1")
+        if not (0 <= self.gap_s <= 2 and self.min_note_s >= 0):
+            raise AmtError("decoder: gap_s lies between 0 and 2 seconds, and min_note_s is not negative")
+
+    def more_sensitive(self, factor: float) -> "NoteDecoder":
+        return replace(self, **{name: lower_odds(getattr(self, name), factor) for name in _FINDING})
 
     def future_frames(self, frame_s: float) -> int:
         """How many more frames it takes to decide on one."""
-        return max(round(_CONFIRM_S / frame_s) - 1, round(self.gap_s / frame_s), 1)
+        return max(round(CONFIRM_S / frame_s) - 1, round(self.gap_s / frame_s), 1)
 
     def decode(self, scores: np.ndarray, frame_s: float, pitches: range, duration_s: float) -> Notes:
-        """All the notes in scores `[frames, heads, pitches]`."""
+        """All the notes in a whole recording's scores."""
         collector = self.collector(frame_s, pitches)
         collector.push(scores)
         return collector.finish(duration_s)
@@ -66,16 +72,16 @@ class Event(NamedTuple):
 
 def ended(events: list[Event]) -> Notes:
     """The notes whose ends are among the events."""
-    return Notes(
-        [Note(on, time_s, pitch, velocity) for kind, time_s, pitch, velocity, on in events if kind == "note_off"]
-    )
+    return Notes([Note(end.onset_s, end.time_s, end.pitch, end.velocity) for end in events if end.type == "note_off"])
 
 
 class NoteTracker:
-    """Takes scores `[frames, heads, pitches]` in blocks of any size, and gives the same notes whatever their size."""
+    """Takes scores in blocks of any size, and gives the same notes whatever their size."""
 
     def __init__(self, decoder: NoteDecoder, frame_s: float, pitches: range) -> None:
-        self.decoder, self.frame_s, self.pitches = decoder, frame_s, pitches
+        self.decoder = decoder
+        self.frame_s = frame_s
+        self.pitches = pitches
         future = decoder.future_frames(frame_s)
         self._windows = Windows(future + 3, future)
         self._sounding: dict[int, Event] = {}
@@ -90,23 +96,29 @@ class NoteTracker:
 
     def _scan(self, window: Window, duration_s: float = np.inf) -> list[Event]:
         events: list[Event] = []
-        for kind, frame, column, strength, velocity in self._cues(window.data, window.keep).tolist():
-            time_s = min(max((window.first_frame + frame) * self.frame_s, 0.0), duration_s)
-            pitch = self.pitches.start + int(column)
-            if pitch in self._sounding:
-                if kind == _RISE or (kind == _PEAK and strength < self.decoder.restrike_threshold):
-                    continue
+        for cue in find_cues(self.decoder, window.data, window.keep, self.frame_s):
+            time_s = min(max((window.first_frame + cue.frame) * self.frame_s, 0.0), duration_s)
+            pitch = self.pitches.start + cue.column
+            if pitch in self._sounding and self._ends_note(cue, time_s - self._sounding[pitch].onset_s):
                 events += self._end(pitch, time_s)
-            if kind != _FALL:
-                self._sounding[pitch] = Event("note_on", time_s, pitch, round(velocity), time_s)
+            if pitch not in self._sounding and cue.kind in (Kind.ONSET, Kind.RISE):
+                self._sounding[pitch] = Event("note_on", time_s, pitch, cue.velocity, time_s)
                 self._unannounced.add(pitch)
         if window.keep.stop is not None:
-            settled_s = (window.first_frame + window.keep.stop - 1) * self.frame_s
-            for pitch in sorted(self._unannounced):
-                if self._long_enough(self._sounding[pitch], settled_s):
-                    self._unannounced.remove(pitch)
-                    events.append(self._sounding[pitch])
+            events += self._announce(settled_s=(window.first_frame + window.keep.stop - 1) * self.frame_s)
         return events
+
+    def _ends_note(self, cue: Cue, age_s: float) -> bool:
+        if cue.kind == Kind.ONSET:
+            return cue.strength >= self.decoder.restrike_threshold
+        if cue.kind == Kind.OFFSET:
+            return age_s > _OWN_RELEASE_FRAMES * self.frame_s
+        return cue.kind == Kind.FALL
+
+    def _announce(self, settled_s: float) -> list[Event]:
+        ready = [pitch for pitch in sorted(self._unannounced) if self._long_enough(self._sounding[pitch], settled_s)]
+        self._unannounced.difference_update(ready)
+        return [self._sounding[pitch] for pitch in ready]
 
     def _long_enough(self, start: Event, time_s: float) -> bool:
         return time_s - start.onset_s >= max(self.decoder.min_note_s, 0.001)
@@ -119,43 +131,13 @@ class NoteTracker:
         self._unannounced.remove(pitch)
         return [start, end] if self._long_enough(start, time_s) else []
 
-    def _cues(self, scores: np.ndarray, keep: slice) -> np.ndarray:
-        """Rows of kind, fractional frame, column, strength and velocity, in the order in which they act."""
-        decoder, confirm = self.decoder, max(round(_CONFIRM_S / self.frame_s), 1)
-        frames = np.ascontiguousarray(scores[:, 0])
-        onsets = np.ascontiguousarray(scores[:, 1]) if scores.shape[1] > 1 else np.zeros_like(frames)
-        before, after = delayed(onsets, 1), delayed(onsets, -1)
-        struck = onsets >= decoder.onset_threshold
-        peaks = struck & (onsets > before) & (onsets >= after)
-
-        # A peak holds its note for a frame more, since the frame score may lag behind it.
-        level = fill_gaps(frames, round(decoder.gap_s / self.frame_s))
-        level = np.maximum(level, (peaks | delayed(peaks, 1)) * np.float32(decoder.hold_threshold))
-        held = level >= np.float32(decoder.hold_threshold)
-        start_threshold = max(decoder.start_threshold, decoder.hold_threshold)
-        high = over(np.logical_and, frames >= start_threshold, 0, confirm - 1)
-
-        fall, peak = where(delayed(held, 1) & ~held, keep), where(peaks, keep)
-        rise = where(high & ~delayed(high, 1) & ~over(np.logical_or, struck, 0, confirm - 1), keep)
-        # The apex of a triangle through the three scores, which is the shape of the training target.
-        apex = (after[peak] - before[peak]) / (2 * (onsets[peak] - np.minimum(before[peak], after[peak])))
-        times = [
-            crossing(level, decoder.hold_threshold, *fall),
-            peak[0] + apex,
-            crossing(frames, start_threshold, *rise),
-        ]
-        kind = np.repeat([_FALL, _PEAK, _RISE], [len(part) for part in times])
-        frame, column = np.concatenate([fall, peak, rise], axis=1)
-        velocity = (127 * scores[frame, 2, column]).clip(1, 127) if scores.shape[1] > 2 else np.zeros(len(frame))
-        cues = np.stack([kind, np.concatenate(times), column, onsets[frame, column], velocity], axis=1)
-        return cues[np.argsort(frame, kind="stable")]
-
 
 class NoteCollector:
     """Keeps a tracker's notes until the end."""
 
     def __init__(self, tracker: NoteTracker) -> None:
-        self._tracker, self._parts = tracker, [Notes()]
+        self._tracker = tracker
+        self._parts: list[Notes] = []
 
     def push(self, scores: np.ndarray) -> None:
         self._parts.append(ended(self._tracker.push(scores)))

@@ -1,8 +1,10 @@
 """Operations along the time axis of scores `[frames, pitches]`, which are zero outside their frames."""
 
 from functools import reduce
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 def delayed(scores: np.ndarray, frames: int) -> np.ndarray:
@@ -17,19 +19,21 @@ def delayed(scores: np.ndarray, frames: int) -> np.ndarray:
     return moved
 
 
-def over(operation: np.ufunc, scores: np.ndarray, past: int, future: int) -> np.ndarray:
+def sliding(operation: np.ufunc, scores: np.ndarray, past: int, future: int) -> np.ndarray:
     """The minimum or maximum from `past` frames before each frame to `future` after it."""
     return reduce(operation, (delayed(scores, frames) for frames in range(-future, past + 1)))
 
 
 def fill_gaps(scores: np.ndarray, frames: int) -> np.ndarray:
     """At every threshold at once, fill the gaps of up to `frames` frames."""
-    return np.maximum(scores, over(np.minimum, over(np.maximum, scores, frames, 0), 0, frames)) if frames else scores
+    return (
+        np.maximum(scores, sliding(np.minimum, sliding(np.maximum, scores, frames, 0), 0, frames)) if frames else scores
+    )
 
 
 def prune(scores: np.ndarray, frames: int) -> np.ndarray:
     """At every threshold at once, remove the runs of up to `frames` frames."""
-    return over(np.maximum, over(np.minimum, scores, 0, frames), frames, 0)
+    return sliding(np.maximum, sliding(np.minimum, scores, 0, frames), frames, 0)
 
 
 def where(mask: np.ndarray, keep: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -40,6 +44,13 @@ def where(mask: np.ndarray, keep: slice) -> tuple[np.ndarray, np.ndarray]:
 
 def crossing(scores: np.ndarray, threshold: np.ndarray | float, frame: np.ndarray, column: np.ndarray) -> np.ndarray:
     """Where, in fractional frames, a straight line from the frame before passes the threshold."""
-    before, after = np.where(frame > 0, scores[frame - 1, column], 0).astype(float), scores[frame, column].astype(float)
+    before = np.where(frame > 0, scores[frame - 1, column], 0).astype(float)
+    after = scores[frame, column].astype(float)
     level = np.broadcast_to(threshold, scores.shape[1])[column]
     return frame - ((after - level) / np.where(after == before, np.inf, after - before)).clip(0, 1)
+
+
+def lower_odds(threshold: ArrayLike, factor: float) -> Any:
+    """One threshold or a list of them, with its odds divided by the factor."""
+    old = np.asarray(threshold)
+    return (old / (old + (1 - old) * factor)).tolist()

@@ -21,24 +21,37 @@ class Windows:
     """
 
     def __init__(self, past: int, future: int, least: int = 1, most: int = 4096, unit: int = 1) -> None:
-        self.past, self.future, self.least, self.most, self.unit = past, future, least, most, unit
+        self.past = past
+        self.future = future
+        self.least = least
+        self.most = most
+        self.unit = unit
         self._blocks: list[np.ndarray] = []
-        self._items = self._first = self._done = 0
+        self._items = 0  # in those blocks
+        self._first_frame = 0  # of those blocks
+        self._kept_frames = 0  # by the windows so far
 
     def push(self, block: np.ndarray) -> Iterator[Window]:
         self._blocks.append(block)
         self._items += len(block)
-        while (ready := self._first + self._items // self.unit - self.future - self._done) >= self.least:
+        while self._ready_frames() >= self.least:
             data = np.concatenate(self._blocks) if len(self._blocks) > 1 else self._blocks[0]
-            start = self._done - self._first
-            stop = start + min(ready, self.most)
-            window = Window(data[: (stop + self.future) * self.unit], self._first, slice(start, stop))
+            start = self._kept_frames - self._first_frame
+            stop = start + min(self._ready_frames(), self.most)
+            window = Window(data[: (stop + self.future) * self.unit], self._first_frame, slice(start, stop))
             dropped = max(stop - self.past, 0)
             self._blocks = [data[dropped * self.unit :]]
-            self._items, self._first, self._done = len(self._blocks[0]), self._first + dropped, self._first + stop
+            self._items = len(self._blocks[0])
+            self._kept_frames = self._first_frame + stop
+            self._first_frame += dropped
             yield window
 
     def flush(self) -> Iterator[Window]:
         if self._items:
-            yield Window(np.concatenate(self._blocks), self._first, slice(self._done - self._first, None))
-        self._blocks, self._items = [], 0
+            start = self._kept_frames - self._first_frame
+            yield Window(np.concatenate(self._blocks), self._first_frame, slice(start, None))
+        self._blocks = []
+        self._items = 0
+
+    def _ready_frames(self) -> int:
+        return self._first_frame + self._items // self.unit - self.future - self._kept_frames

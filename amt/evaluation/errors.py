@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from amt.decoding.signals import over
+from amt.decoding.signals import sliding
 from amt.metrics.notes import TOLERANCE_S
 from amt.music.grid import MIREX_FRAME_S, MultiF0
 
@@ -33,7 +33,7 @@ def classify(roll: np.ndarray, other: np.ndarray, rows: slice) -> dict[str, np.n
     """The cells in `rows` of `roll` that `other` lacks, by kind: false alarms, or with the two swapped, misses."""
     reach = round(TOLERANCE_S / MIREX_FRAME_S)
     lead = min(reach, rows.start)
-    timing = over(np.logical_or, other[rows.start - lead : rows.stop + reach], reach, reach)
+    timing = sliding(np.logical_or, other[rows.start - lead : rows.stop + reach], reach, reach)
     roll, other = roll[rows], other[rows]
     near, padded = {"timing": timing[lead : lead + len(roll)]}, np.pad(other, ((0, 0), (36, 36)))
     for kind, intervals in _INTERVALS.items():

@@ -49,5 +49,6 @@ class Chunks:
 
     def _score(self, window: Window) -> np.ndarray:
         scores = self.scorer(window.data)[window.keep]
-        scores[:, :, self._unwanted] = 0
+        for head in self.scorer.signature.heads:
+            scores[head][:, self._unwanted] = 0
         return scores

@@ -1,9 +1,21 @@
-"""The one interface between inference and a model: samples in, scores out."""
+"""The one interface between inference and a model: samples in, scores out.
 
-from dataclasses import dataclass
+Scores are a structured array with a row for each frame and a field for each head, so `scores["onset"]` is
+`[frames, pitches]`, and `scores[10:20]` has all heads of those frames.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+
+from amt.music.frames import Frames
+from amt.music.performance import Performance
+
+HeadDecoder = Callable[[np.ndarray, Frames, Performance], Performance]
+"""Adds what one head's scores say to what has been found."""
 
 
 @dataclass(frozen=True)
@@ -15,9 +27,12 @@ class Signature:
     lowest_pitch: int
     highest_pitch: int
     heads: tuple[str, ...]
+    """Those that run along the pitches."""
     past_frames: int
     future_frames: int
     streams: bool
+    other_heads: Mapping[str, int] = field(default_factory=dict)
+    """Each with its number of outputs a frame."""
 
     @property
     def frame_s(self) -> float:
@@ -27,6 +42,20 @@ class Signature:
     def pitches(self) -> range:
         return range(self.lowest_pitch, self.highest_pitch + 1)
 
+    @property
+    def widths(self) -> dict[str, int]:
+        """Of all heads, in the order in which they lie side by side in a row."""
+        return dict.fromkeys(self.heads, len(self.pitches)) | dict(self.other_heads)
+
+    @cached_property
+    def dtype(self) -> np.dtype:
+        return np.dtype([(name, np.float32, (width,)) for name, width in self.widths.items()])
+
+    def named(self, outputs: Sequence[np.ndarray]) -> np.ndarray:
+        """Scores from arrays `[frames, ...]` that hold the heads in that order."""
+        rows = np.concatenate([output.reshape(len(output), -1) for output in outputs], axis=1, dtype=np.float32)
+        return np.ascontiguousarray(rows).view(self.dtype)[:, 0]
+
 
 class Scorer(Protocol):
     signature: Signature
@@ -34,7 +63,9 @@ class Scorer(Protocol):
     """How much audio to score at a time."""
     learned: frozenset[str] | None
     """The fingerprints of the recordings that the model was trained or tuned on, where its file says."""
+    head_decoders: Mapping[str, HeadDecoder]
+    """Of the heads that bring their own."""
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """Mono samples to scores between 0 and 1, `[frames, heads, pitches]`."""
+        """Mono samples to scores between 0 and 1."""
         ...

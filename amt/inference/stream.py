@@ -29,8 +29,11 @@ class Stream:
         self._chunks = Chunks(scorer, options, options.tuning_hz or CONCERT_A_HZ, step)
         self._converter = Converter(self._chunks.sample_rate, "the stream")
         self._converter.push(np.zeros((1, 0), dtype=np.float32), sample_rate)
-        self._sample_rate, self._channels, self._flushed = sample_rate, 0, False
-        decoder, frame_s = options.adjust(decoding).notes, self._chunks.frame_s
+        self._sample_rate = sample_rate
+        self._channels = 0
+        self._flushed = False
+        decoder = options.adjust(decoding).notes
+        frame_s = self._chunks.frame_s
         self._tracker = NoteTracker(decoder, frame_s, signature.pitches)
         frames = signature.future_frames + decoder.future_frames(frame_s) + step + 1
         self.latency_s: float = frames * frame_s + decoder.min_note_s

@@ -1,12 +1,17 @@
-"""What every network declares, and the model that it forms with a frontend."""
+"""What every network declares, and the model that it forms with a frontend and its heads."""
 
 import inspect
 import math
+from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from amt.errors import AmtError
 from amt.frontends.base import Frontend
 from amt.inference.scorer import Signature
+from amt.models.heads import Head, LossWeights, Named
 from amt.precision import full_precision
 
 SILENT_LOGIT = -5.0
@@ -20,14 +25,14 @@ def pitch_outputs(inputs: int, outputs: int) -> nn.Linear:
 
 
 class Network(nn.Module):
-    """Maps a frontend's output to logits `[batch, frames, heads, pitches]`.
+    """Maps a frontend's output to logits `[batch, frames, heads, pitches]`, with a plane for each of `heads`.
 
     It is built with the frontend as its first argument, to read its shape, but does not keep it.
     """
 
     pitches: range = range(21, 109)
     heads: tuple[str, ...] = ("frame",)
-    """`frame`, then optionally `onset`, then optionally `velocity`."""
+    """Names from `amt.models.heads`, or of your own heads, in any order."""
     stride: int = 1
     """Frontend frames to one output frame."""
     context_frames: tuple[int, int] = (0, 0)
@@ -37,11 +42,22 @@ class Network(nn.Module):
 
 
 class Model(nn.Module):
-    """Maps `[batch, samples]` to logits `[batch, frames, heads, pitches]`."""
+    """Maps `[batch, samples]` to each head's logits, `[batch, frames, width]`, by name.
 
-    def __init__(self, frontend: Frontend, network: Network) -> None:
+    A head that does not run along the pitches reads its plane through a linear layer, so it suits any network.
+    """
+
+    def __init__(self, frontend: Frontend, network: Network, heads: Sequence[Head]) -> None:
         super().__init__()
-        self.frontend, self.network = frontend, network
+        self.frontend = frontend
+        self.network = network
+        self.heads = {head.name: head for head in heads}
+        if not heads or len(self.heads) < len(heads):
+            raise AmtError(f"model.heads must name each head once, not [{', '.join(network.heads)}]")
+        other_widths = {head.name: head.width(network.pitches) for head in heads if head.axis != "pitches"}
+        self.readers = nn.ModuleDict(
+            {name: _PlaneReader(network.pitches, width) for name, width in other_widths.items()}
+        )
         hop_samples = frontend.hop_samples * network.stride
         self.margin_frames = math.ceil(frontend.reach_samples / hop_samples)
         self.signature = Signature(
@@ -49,10 +65,11 @@ class Model(nn.Module):
             hop_samples=hop_samples,
             lowest_pitch=network.pitches.start,
             highest_pitch=network.pitches.stop - 1,
-            heads=network.heads,
+            heads=tuple(head.name for head in heads if head.axis == "pitches"),
             past_frames=network.context_frames[0] + self.margin_frames,
             future_frames=network.context_frames[1] + self.margin_frames,
             streams=network.streams,
+            other_heads=other_widths,
         )
 
     def spectrum(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
@@ -64,5 +81,41 @@ class Model(nn.Module):
             spectrum = self.frontend(samples)
         return spectrum[:, trim:-trim] if trim else spectrum
 
-    def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
-        return self.network(self.spectrum(samples, trim_frames))
+    def forward(self, samples: Tensor, trim_frames: int = 0) -> dict[str, Tensor]:
+        planes = self.network(self.spectrum(samples, trim_frames)).unbind(2)
+        if len(planes) != len(self.heads):
+            raise AmtError(f"the network gives {len(planes)} planes for the heads [{', '.join(self.heads)}]")
+        logits = dict(zip(self.heads, planes, strict=True))
+        return logits | {name: reader(logits[name]) for name, reader in self.readers.items()}
+
+    def loss_terms(self, logits: Named, targets: Named, weights: LossWeights) -> dict[str, Tensor]:
+        terms = {}
+        for name, head in self.heads.items():
+            terms |= head.loss_terms(logits[name].float(), targets, weights)
+        return terms
+
+
+class Scores(nn.Module):
+    """A model's outputs as inference and ONNX have them, between 0 and 1.
+
+    First the heads along the pitches, stacked as `[batch, frames, heads, pitches]`, and then each of the others.
+    """
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, samples: Tensor) -> tuple[Tensor, ...]:
+        logits = self.model(samples)
+        signature = self.model.signature
+        stacked = torch.stack([logits[name] for name in signature.heads], dim=2)
+        return tuple(output.float().sigmoid() for output in (stacked, *map(logits.get, signature.other_heads)))
+
+
+class _PlaneReader(nn.Module):
+    def __init__(self, pitches: range, width: int) -> None:
+        super().__init__()
+        self.output = pitch_outputs(len(pitches), width)
+
+    def forward(self, plane: Tensor) -> Tensor:
+        return self.output(F.softplus(plane - SILENT_LOGIT))  # a plane starts at that logit

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from torch import nn
 
 from amt.complex.folding import fold_batch_norms
 from amt.errors import AmtError
 from amt.files.atomic import replacing
-from amt.models.base import Model
+from amt.models.base import Model, Scores
 from amt.models.methods.base import Method
 from amt.runtime.model_file import ModelFile
 from amt.runtime.onnx_scorer import OnnxScorer, metadata
@@ -30,7 +29,8 @@ def export_onnx(file: ModelFile, path: Path, overwrite: bool = True) -> float:
         raise AmtError(f"{file.source}: is a method, so it has no network to export; a .pt file holds it")
     fold_batch_norms(folded)  # the exporter folds the real ones
     graph = _trace(folded, file.source)
-    onnx.helper.set_model_props(graph, metadata(model.signature, decoding, file.learned))
+    decoded_heads = [name for name, head in model.heads.items() if head.decodes]
+    onnx.helper.set_model_props(graph, metadata(model.signature, decoding, file.learned, decoded_heads))
     with replacing(path, overwrite) as scratch:
         scratch.write_bytes(graph.SerializeToString())
         difference = _difference(model, OnnxScorer(scratch))
@@ -42,17 +42,18 @@ def export_onnx(file: ModelFile, path: Path, overwrite: bool = True) -> float:
 def _trace(model: Model, source: str) -> onnx.ModelProto:
     buffer, signature = io.BytesIO(), model.signature
     example = torch.from_numpy(_music(1, _TRACED_S, signature.sample_rate))
-    axes = {"samples": {0: "batch", 1: "samples"}, "scores": {0: "batch", 1: "frames"}}
+    outputs = ["scores", *signature.other_heads]
+    axes = {"samples": {0: "batch", 1: "samples"}} | {name: {0: "batch", 1: "frames"} for name in outputs}
     try:
         # The tracing exporter is ten times quicker than the newer one, and leaves an LSTM's length free.
         # It warns of what might be frozen; the check that follows finds out.
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             torch.onnx.export(
-                nn.Sequential(model, nn.Sigmoid()).eval(),
+                Scores(model).eval(),
                 (example,),
                 buffer,  # type: ignore[arg-type]
                 input_names=["samples"],
-                output_names=["scores"],
+                output_names=outputs,
                 dynamic_axes=axes,
                 opset_version=_OPSET,
                 dynamo=False,
@@ -70,12 +71,13 @@ def _difference(model: Model, scorer: OnnxScorer) -> float:
     for batch, seconds in _CHECKED:
         samples = _music(batch, seconds, model.signature.sample_rate)
         with torch.no_grad():
-            expected = model(torch.from_numpy(samples)).sigmoid().numpy()
+            expected = [output.numpy() for output in Scores(model)(torch.from_numpy(samples))]
         try:
             scores = scorer.batch(samples)
         except Exception:  # a frozen length fails inside ONNX Runtime, whose exceptions have no common base
             return np.inf
-        differences.append(np.abs(scores - expected).max() if scores.shape == expected.shape else np.inf)
+        for ours, theirs in zip(scores, expected, strict=True):
+            differences.append(np.abs(ours - theirs).max() if ours.shape == theirs.shape else np.inf)
     return float(np.max(differences))
 
 

@@ -5,15 +5,19 @@ import sys
 from pathlib import Path
 
 from amt.inference.transcriber import Transcriber
-from amt.runtime.model_format import DEFAULT_MODEL, SHIPPED, locate
+from amt.runtime import own_code
+from amt.runtime.shipped import DEFAULT_MODEL, SHIPPED, locate
 
 
-def load(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Transcriber:
+def load(model: str | Path = DEFAULT_MODEL, device: str = "auto", code: str | Path | None = None) -> Transcriber:
     """Load a shipped model or method by name, or a `model.pt`, `.ckpt` or `.onnx` file.
 
     `device` is `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. On a CPU the shipped models run on ONNX Runtime,
-    which starts in a fraction of the time that importing torch takes.
+    which starts in a fraction of the time that importing torch takes. `code` is the folder of Python files that a
+    model of your own needs; a model file never names any.
     """
+    if code is not None:
+        own_code.add(code)
     device = str(device)
     on_cpu = model in SHIPPED and (device == "cpu" or (device == "auto" and not _has_cuda()))
     path = locate(model, ".onnx" if on_cpu else ".pt")

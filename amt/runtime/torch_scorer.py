@@ -1,12 +1,15 @@
 """Running a model for inference in PyTorch."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 
 from amt.decoding import Decoding
 from amt.errors import AmtError
+from amt.inference.scorer import HeadDecoder
 from amt.inference.transcriber import Transcriber
-from amt.models.base import Model
+from amt.models.base import Model, Scores
 from amt.precision import full_precision
 from amt.runtime.model_file import ModelFile
 
@@ -24,15 +27,19 @@ class TorchScorer:
     """Scores with a model in evaluation mode, on the device that it is on."""
 
     def __init__(self, model: Model, device: torch.device, learned: frozenset[str] | None = None) -> None:
-        self.model = model
         self.device = device
         self.learned = learned
         self.signature = model.signature
         self.chunk_s = 30.0 if device.type == "cpu" else 120.0
+        self.head_decoders: Mapping[str, HeadDecoder] = {
+            name: head.decode for name, head in model.heads.items() if head.decodes
+        }
+        self._scores = Scores(model)
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         with torch.inference_mode(), full_precision(self.device):
-            return self.model(torch.tensor(samples, device=self.device)[None])[0].float().sigmoid().cpu().numpy()
+            outputs = self._scores(torch.tensor(samples, device=self.device)[None])
+        return self.signature.named([output[0].cpu().numpy() for output in outputs])
 
 
 def transcriber_for(file: ModelFile, device: torch.device) -> Transcriber:

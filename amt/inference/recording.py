@@ -14,7 +14,7 @@ from amt.music.grid import interpolate
 from amt.music.pitch import CONCERT_A_HZ
 
 
-class Pieces:
+class Recording:
     """Scores each piece at its own concert pitch, on one grid of frames `frame_s` apart, which is the first piece's.
 
     The attributes are filled in as the scores are taken; `frame_s` is known from the first block on.
@@ -38,7 +38,7 @@ class Pieces:
         return tuple(self._found[1:])
 
     def scores(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """Blocks `[frames, heads, pitches]` for blocks of samples at the model's rate."""
+        """Blocks of scores for blocks of samples at the model's rate."""
         rate = self._scorer.signature.sample_rate
         given_hz = self._options.tuning_hz
         tuned = ((given_hz, block) for block in blocks) if given_hz else follow_concert_pitch(blocks, rate)
@@ -65,7 +65,8 @@ class Pieces:
             scores = np.concatenate([*last, block])
             end_s = start_s + (len(scores) - 1) * frame_s
             times_s = np.arange(self._frames, int(end_s / self.frame_s) + 1) * self.frame_s
-            flat = interpolate(scores.reshape(len(scores), -1), frame_s, (times_s - start_s).clip(0))
-            yield flat.reshape(-1, *scores.shape[1:])
+            rows = interpolate(scores.view(np.float32).reshape(len(scores), -1), frame_s, (times_s - start_s).clip(0))
+            if len(rows):
+                yield self._scorer.signature.named([rows])
             last = [scores[-1:]]
             start_s = end_s
