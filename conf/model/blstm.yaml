@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: blstm
+  heads: [frame, onset]
   units: 88
   layers: 3
   span_frames: ${batch.frames}

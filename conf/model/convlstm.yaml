@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: convlstm
+  heads: [frame, onset]
   filters: 8
   units: 24
   span_frames: ${batch.frames}

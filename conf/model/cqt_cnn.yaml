@@ -4,8 +4,9 @@ defaults:
 
 model:
   name: cqt_cnn
+  heads: [frame]
   filters: [12, 16]
   dense: 512
   dropout: 0.1
-  onsets: false  # true gives DT
+  onsets: false  # true adds the onset head, which gives DT
 batch: {excerpts: 12, frames: 16}

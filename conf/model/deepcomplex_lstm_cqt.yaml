@@ -6,11 +6,12 @@ defaults:
 
 model:
   name: deepcomplex
+  heads: [frame]
   filters: [8, 16, 12]
   kernels: [7, 5, 3]
   strides: [2, 3, 1]  # down to one position a semitone
   pools: [1, 1, 1]
-  shared: 32  # channels of a head that all pitches share; 0 gives the thesis's dense head
+  shared: 32  # channels of a read-out that all pitches share; 0 gives the thesis's dense one
   frequency_lstm: 0
   time_lstm: 24
   bidirectional: true

@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: dmd
+  heads: [frame]
   delays: 200
   rank: 64
   rounds: 6

@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: esacf
+  heads: [frame]
   power: 0.67
   stretches: 5
   whitening: 0.5

@@ -7,6 +7,7 @@ defaults:
 
 model:
   name: harmonic
+  heads: [frame, onset, velocity]
   stem: 24
   channels: 40
   # [time, dilation, frames ahead], [pitch, shared channels] or [lstm, units, span in frames]

@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: klapuri
+  heads: [frame]
   rounds: 6
   whitening: 0.5
   depth: 0.7

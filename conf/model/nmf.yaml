@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: nmf
+  heads: [frame]
   beta: 0.5
   power: 0.7
   iterations: 30

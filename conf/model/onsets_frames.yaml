@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: onsets_frames
+  heads: [frame, onset, velocity]
   filters: [8, 8, 16]  # published: [32, 32, 64]
   dense: 256  # published: 512
   units: 128

@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: pebsi_lite
+  heads: [frame]
   harmonics: 6
   sparsity: 0.02
   variation: 0.03

@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: plca
+  heads: [frame]
   slopes: [0.5, 1.5]  # one template for each, starting as 1 / harmonic ** slope
   shifts: [-0.2, 0.0, 0.2]
   sparsity: 1.05

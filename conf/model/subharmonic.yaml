@@ -6,6 +6,7 @@ defaults:
 
 model:
   name: subharmonic
+  heads: [frame]
   edges_hz: [300, 1500]
   decay: 0.84
   rounds: 6

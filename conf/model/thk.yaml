@@ -4,6 +4,7 @@ defaults:
 
 model:
   name: thk
+  heads: [frame]
   filters: 32  # published: 128
   hidden: 16  # published: 4096
   height: 128

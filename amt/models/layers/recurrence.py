@@ -49,8 +49,10 @@ class SpanLSTM(LSTM):
 
     def __init__(self, inputs: int, units: int, span_frames: int, bidirectional: bool = True) -> None:
         super().__init__(inputs, units, bidirectional)
-        self.width, self.quarter = units * (1 + bidirectional), max(span_frames // 4, 1)
-        self.context_frames = (3 * self.quarter, 3 * self.quarter * bidirectional)
+        self.width = 2 * units if bidirectional else units
+        self.quarter = max(span_frames // 4, 1)
+        self.past_frames = 3 * self.quarter
+        self.future_frames = 3 * self.quarter if bidirectional else 0
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
         if self.training:

@@ -1,6 +1,6 @@
 """What the methods without gradient training share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -22,9 +22,12 @@ class Method(Network):
     floor = 1e-4
     """The salience of near silence."""
 
-    def __init__(self, frontend: Frontend) -> None:
+    def __init__(self, frontend: Frontend, heads: Sequence[str] = ("frame",)) -> None:
         super().__init__()
-        self.near, self.far = round(_NEAR_S / frontend.frame_s), round(_FAR_S / frontend.frame_s)
+        if list(heads) != ["frame"]:
+            raise AmtError(f"model.heads must be [frame], which is all that a method has, not [{', '.join(heads)}]")
+        self.near = round(_NEAR_S / frontend.frame_s)
+        self.far = round(_FAR_S / frontend.frame_s)
         self.context_frames = (self.far, self.near)
 
     def salience(self, spectra: Tensor) -> Tensor:

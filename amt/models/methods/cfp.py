@@ -24,9 +24,14 @@ class CFP(Method):
     index: Tensor
 
     def __init__(
-        self, frontend: Frontend, harmonics: Sequence[float], periods: Sequence[float], softness: float
+        self,
+        frontend: Frontend,
+        harmonics: Sequence[float],
+        periods: Sequence[float],
+        softness: float,
+        heads: Sequence[str] = ("frame",),
     ) -> None:
-        super().__init__(frontend)
+        super().__init__(frontend, heads)
         if not isinstance(frontend, cfp.CFP):
             raise AmtError("model=cfp needs frontend=cfp")
         self.softness, total = softness, sum(harmonics) + sum(periods)

@@ -5,6 +5,8 @@ in order of salience, their overtones penalised. Ours: the delay embedding's siz
 the frame on each mode, and the salience.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -15,8 +17,17 @@ from amt.models.methods.partials import HARMONICS, Canceller
 
 
 class DMD(Method):
-    def __init__(self, frontend: Frontend, delays: int, rank: int, rounds: int, whitening: float, depth: float) -> None:
-        super().__init__(frontend)
+    def __init__(
+        self,
+        frontend: Frontend,
+        delays: int,
+        rank: int,
+        rounds: int,
+        whitening: float,
+        depth: float,
+        heads: Sequence[str] = ("frame",),
+    ) -> None:
+        super().__init__(frontend, heads)
         require_plain_fft(frontend)
         self.delays, self.rank, self.sample_rate = delays, rank, frontend.sample_rate
         self.canceller = Canceller(

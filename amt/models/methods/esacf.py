@@ -5,6 +5,8 @@ and copies stretched in time taken off to remove repeated peaks. Ours: whitening
 domain in place of warped linear prediction, and a tuned threshold in place of a given number of sources.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -22,8 +24,10 @@ class ESACF(Method):
     combs: Tensor
     low: Tensor
 
-    def __init__(self, frontend: Frontend, power: float, stretches: int, whitening: float) -> None:
-        super().__init__(frontend)
+    def __init__(
+        self, frontend: Frontend, power: float, stretches: int, whitening: float, heads: Sequence[str] = ("frame",)
+    ) -> None:
+        super().__init__(frontend, heads)
         require_plain_fft(frontend)
         self.power, self.whitening = power, whitening
         hz = np.fft.rfftfreq(4 * frontend.reach_samples, 1 / frontend.sample_rate)

@@ -38,8 +38,9 @@ class Factorisation(Method):
         sparsity: float,
         power: float,
         iterations: int,
+        heads: Sequence[str],
     ) -> None:
-        super().__init__(frontend)
+        super().__init__(frontend, heads)
         self.beta, self.sparsity, self.power, self.iterations = beta, sparsity, power, iterations
         orders = np.arange(1, _HARMONICS + 1)
         semitones = np.arange(len(self.pitches))[:, None, None] + np.array(shifts)[:, None] + 12 * np.log2(orders)

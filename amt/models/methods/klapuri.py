@@ -6,6 +6,8 @@ a fixed share of each partial cancelled, a penalty on a missing fundamental, and
 the estimate of polyphony.
 """
 
+from collections.abc import Sequence
+
 from torch import Tensor
 
 from amt.frontends.base import Frontend, magnitude
@@ -15,8 +17,10 @@ from amt.music.pitch import midi_to_hz
 
 
 class Klapuri(Method):
-    def __init__(self, frontend: Frontend, rounds: int, whitening: float, depth: float) -> None:
-        super().__init__(frontend)
+    def __init__(
+        self, frontend: Frontend, rounds: int, whitening: float, depth: float, heads: Sequence[str] = ("frame",)
+    ) -> None:
+        super().__init__(frontend, heads)
         hz, self.spacing_hz = midi_to_hz(self.pitches)[:, None], frontend.frequencies_hz[0]
         weights = (hz + 320) / (HARMONICS * hz + 320)
         self.canceller = Canceller(self.pitches, weights, rounds, whitening, depth)

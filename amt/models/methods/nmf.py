@@ -4,10 +4,14 @@ Published: one template a pitch, built from its partials, fitted under a beta di
 learned from labelled data and then fixed, where theirs adapt to each recording; bands for noise; compression.
 """
 
+from collections.abc import Sequence
+
 from amt.frontends.base import Frontend
 from amt.models.methods.factorisation import Factorisation
 
 
 class NMF(Factorisation):
-    def __init__(self, frontend: Frontend, beta: float, power: float, iterations: int) -> None:
-        super().__init__(frontend, [1.0], [0.0], beta, 1.0, power, iterations)
+    def __init__(
+        self, frontend: Frontend, beta: float, power: float, iterations: int, heads: Sequence[str] = ("frame",)
+    ) -> None:
+        super().__init__(frontend, [1.0], [0.0], beta, 1.0, power, iterations, heads)

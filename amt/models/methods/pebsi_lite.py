@@ -5,6 +5,8 @@ penalty along the harmonics, with reweighting. Ours: longer, tapered frames at u
 variation of magnitudes, which is what equation 45's phase terms come to; and fixed numbers of iterations.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -24,8 +26,16 @@ class PebsiLite(Method):
     analysis: Tensor
     basis: Tensor
 
-    def __init__(self, frontend: Frontend, harmonics: int, sparsity: float, variation: float, iterations: int) -> None:
-        super().__init__(frontend)
+    def __init__(
+        self,
+        frontend: Frontend,
+        harmonics: int,
+        sparsity: float,
+        variation: float,
+        iterations: int,
+        heads: Sequence[str] = ("frame",),
+    ) -> None:
+        super().__init__(frontend, heads)
         require_plain_fft(frontend)
         self.harmonics, self.sparsity, self.variation, self.iterations = harmonics, sparsity, variation, iterations
         pitches = self.pitches.start + (np.arange(_STEPS * len(self.pitches)) - 1) / _STEPS

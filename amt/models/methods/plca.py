@@ -21,6 +21,7 @@ class PLCA(Factorisation):
         sparsity: float,
         power: float,
         iterations: int,
+        heads: Sequence[str] = ("frame",),
     ) -> None:
         # Expectation maximisation is the multiplicative update for the Kullback-Leibler divergence.
-        super().__init__(frontend, slopes, shifts, 1.0, sparsity, power, iterations)
+        super().__init__(frontend, slopes, shifts, 1.0, sparsity, power, iterations, heads)

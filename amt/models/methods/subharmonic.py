@@ -20,9 +20,16 @@ from amt.models.methods.partials import HARMONICS, Canceller, spectral_peaks
 
 class Subharmonic(Method):
     def __init__(
-        self, frontend: Frontend, edges_hz: Sequence[float], decay: float, rounds: int, whitening: float, depth: float
+        self,
+        frontend: Frontend,
+        edges_hz: Sequence[float],
+        decay: float,
+        rounds: int,
+        whitening: float,
+        depth: float,
+        heads: Sequence[str] = ("frame",),
     ) -> None:
-        super().__init__(frontend)
+        super().__init__(frontend, heads)
         if len(edges_hz) != frontend.channels - 1:
             raise AmtError(f"model.edges_hz needs {frontend.channels - 1} edges, to part this frontend's windows")
         self.bands, self.spacing_hz = list(pairwise([0, *edges_hz, np.inf])), frontend.frequencies_hz[0]

@@ -10,19 +10,31 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from amt.frontends.base import Frontend
-from amt.models.base import Network, pitch_outputs
+from amt.models.base import Network
 from amt.models.features import Picture
 from amt.models.layers.convolutional import ConvolutionStack
+from amt.models.layers.outputs import HeadNames, HeadOutputs
+from amt.settings import Count, Share
 
 
 class CqtCnn(Network):
-    def __init__(self, frontend: Frontend, filters: Sequence[int], dense: int, dropout: float, onsets: bool) -> None:
+    """`onsets` adds `onset` to the heads."""
+
+    def __init__(
+        self,
+        frontend: Frontend,
+        filters: Sequence[Count],
+        dense: Count,
+        dropout: Share,
+        onsets: bool = False,
+        heads: HeadNames = ("frame",),
+    ) -> None:
         super().__init__()
-        self.heads = ("frame", "onset") if onsets else ("frame",)
-        self.picture, self.stack = Picture(frontend), ConvolutionStack(frontend, filters, dense, dropout)
-        self.output = pitch_outputs(dense, len(self.heads) * len(self.pitches))
+        self.heads = (*heads, "onset") if onsets and "onset" not in heads else tuple(heads)
+        self.picture = Picture(frontend)
+        self.stack = ConvolutionStack(frontend, filters, dense, dropout)
+        self.output = HeadOutputs(dense, self.heads, len(self.pitches))
         self.context_frames = (self.picture.past_frames + self.stack.reach, self.stack.reach)
 
     def forward(self, spectrum: Tensor) -> Tensor:
-        logits = self.output(self.stack(self.picture(spectrum)))
-        return logits.reshape(logits.shape[0], -1, len(self.heads), len(self.pitches))
+        return self.output(self.stack(self.picture(spectrum)))

@@ -10,7 +10,8 @@ from typing import Any
 from torch import Tensor, nn
 
 from amt.frontends.base import Frontend
-from amt.models.networks.deepcomplex import DeepComplex, Layer
+from amt.models.networks.deepcomplex import DeepComplex, LayerShape
+from amt.settings import call
 
 
 class _RealTrunk(nn.Sequential):
@@ -18,22 +19,28 @@ class _RealTrunk(nn.Sequential):
         """`[batch, length, channels]` in and out. An input with no imaginary part drops those channels."""
         first = self[0]
         assert isinstance(first, nn.Conv2d)
-        return (
-            super().forward(x[..., : first.in_channels].unsqueeze(1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(1)
-        )
+        image = x[..., : first.in_channels].unsqueeze(1).permute(0, 3, 1, 2)
+        return super().forward(image).permute(0, 2, 3, 1).squeeze(1)
 
 
 class DeepReal(DeepComplex):
+    """Takes `DeepComplex`'s settings too."""
+
     def __init__(self, frontend: Frontend, padded: bool = True, **settings: Any) -> None:
         self.padded = padded
-        super().__init__(frontend, **settings)
+        call(super().__init__, "model", frontend, **settings)
 
-    def make_trunk(self, channels: int, shapes: Sequence[Layer]) -> nn.Sequential:
+    def make_trunk(self, channels: int, shapes: Sequence[LayerShape]) -> nn.Sequential:
         layers: list[nn.Module] = []
-        channels *= 1 if self.input.phase == "none" else 2
-        for index, (filters, kernel, stride, pool) in enumerate(shapes):
-            layers.append(nn.Conv2d(channels, filters, (1, kernel), (1, stride), (0, kernel // 2 * self.padded)))
-            layers += [nn.ReLU()] if index == len(shapes) - 2 else [nn.BatchNorm2d(filters), nn.ReLU()]
-            layers += [nn.MaxPool2d((1, pool))] if pool > 1 else []
-            channels = filters
+        if self.input.phase != "none":
+            channels *= 2
+        for index, shape in enumerate(shapes):
+            padding = shape.kernel // 2 if self.padded else 0
+            layers.append(nn.Conv2d(channels, shape.filters, (1, shape.kernel), (1, shape.stride), (0, padding)))
+            if index != len(shapes) - 2:
+                layers.append(nn.BatchNorm2d(shape.filters))
+            layers.append(nn.ReLU())
+            if shape.pool > 1:
+                layers.append(nn.MaxPool2d((1, shape.pool)))
+            channels = shape.filters
         return _RealTrunk(*layers)

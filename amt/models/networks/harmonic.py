@@ -17,6 +17,7 @@ from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
 from amt.models.features import Loudness, PhaseAdvance
+from amt.models.layers.outputs import PRIOR_LOGITS, HeadNames, prior_bias
 from amt.models.layers.pitchwise import Mix, Partials, gather, projection
 from amt.models.layers.recurrence import SpanLSTM
 from amt.music.pitch import hz_to_midi
@@ -102,7 +103,8 @@ class _Recurrent(nn.Module):
     def __init__(self, channels: int, units: int, span_frames: int) -> None:
         super().__init__()
         self.norm, self.lstm = nn.LayerNorm(channels), SpanLSTM(channels, units, span_frames)
-        self.past, self.ahead = self.lstm.context_frames
+        self.past = self.lstm.past_frames
+        self.ahead = self.lstm.future_frames
         self.mix = nn.Linear(2 * units, channels)
         nn.init.zeros_(self.mix.weight)
         nn.init.zeros_(self.mix.bias)
@@ -114,14 +116,12 @@ class _Recurrent(nn.Module):
 
 
 class Harmonic(Network):
-    """Frame, onset and velocity heads over residual `blocks`, each of which is one of:
+    """Heads over residual `blocks`, each of which is one of:
 
     - `[time, dilation, ahead]`: three taps in time, the last of them `ahead` frames in the future;
     - `[pitch, channels]`: that many channels from each harmonically related pitch;
     - `[lstm, units, span]`: a bidirectional `SpanLSTM` on each pitch, after which the network cannot stream.
     """
-
-    heads = ("frame", "onset", "velocity")
 
     def __init__(
         self,
@@ -133,8 +133,10 @@ class Harmonic(Network):
         level_s: float = 2.0,
         phase: bool = False,
         gain: float = 100.0,
+        heads: HeadNames = ("frame", "onset", "velocity"),
     ) -> None:
         super().__init__()
+        self.heads = tuple(heads)
         self.stride = max(round(frame_s / frontend.frame_s), 1)
         level_frames = round(level_s / (self.stride * frontend.frame_s))
         self.input = _Input(frontend, self.pitches.start, self.stride, level_frames, gain, phase)
@@ -161,8 +163,8 @@ class Harmonic(Network):
         for module in self.blocks.modules():
             if isinstance(module, nn.BatchNorm2d):
                 nn.init.constant_(module.weight, 0.2)
-        self.output = nn.Linear(channels, len(self.heads))
-        self.output.bias.data = torch.tensor([-3.5, -5.0, 0.0])
+        self.output = nn.Linear(channels, len(heads))
+        self.output.bias = prior_bias(heads, 1, PRIOR_LOGITS | {"frame": -3.5})
         self.context_frames = (
             level_frames + 2 + sum(layer.past for layer in layers),
             1 + sum(layer.ahead for layer in layers),
