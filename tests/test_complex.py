@@ -6,9 +6,9 @@ import torch
 from scipy.linalg import sqrtm
 from torch.nn import functional as F
 
-from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexLinear, CReLU, complex_init_, fourier
+from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexLinear, CReLU, complex_init_
 from amt.complex.folding import fold_batch_norms
-from amt.models.networks.deepcomplex import complex_trunk
+from amt.models.networks.deepcomplex import LayerShape, complex_trunk
 
 
 def as_complex(x, dim=-1):
@@ -22,15 +22,13 @@ def assert_same_values_and_gradients(ours, theirs, inputs):
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize("inputs", [3, 64], ids=["direct", "spectral"])
 @pytest.mark.parametrize(
     ("kernel", "stride", "length"), [(3, 1, 11), (3, 2, 11), (6, 2, 12), (6, 1, 7), (1, 1, 4), (7, 1, 2)]
 )
-def test_convolution_equals_torchs_complex_one(kernel, stride, length, inputs):
-    assert kernel == 1 or length == 2 or fourier.pays(100, length, inputs + 2, inputs, kernel) == (inputs == 64)
-    layer = ComplexConv1d(inputs, inputs + 2, kernel, stride).double()
+def test_convolution_equals_torchs_complex_one(kernel, stride, length):
+    layer = ComplexConv1d(3, 5, kernel, stride).double()
     torch.nn.init.normal_(layer.bias)
-    x = torch.randn(100, length, 2 * inputs, dtype=torch.double, requires_grad=True)
+    x = torch.randn(4, length, 6, dtype=torch.double, requires_grad=True)
     padded = F.pad(as_complex(x).mT, ((kernel - 1) // 2, kernel // 2))
     expected = F.conv1d(padded, as_complex(layer.weight, 0), as_complex(layer.bias), stride).mT
     assert_same_values_and_gradients(as_complex(layer(x)), expected, [x, layer.weight, layer.bias])
@@ -101,23 +99,7 @@ def test_initial_weights_are_rayleigh_with_uniform_phase(criterion, variance):
 
 
 def small_trunk():
-    return complex_trunk(1, [(4, 3, 1, 2), (4, 3, 2, 1), (4, 3, 1, 2)])
-
-
-@pytest.mark.parametrize("first", [(4, 3, 1, 2), (8, 7, 2, 1), (40, 4, 3, 3)])
-@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-3, 0), (0, 0), (1, 30)])
-def test_the_trunk_equals_its_layers_run_one_by_one(first, scale, offset):
-    trunk = complex_trunk(1, [first, (4, 3, 1, 1), (4, 3, 1, 2)]).double()
-    for parameter in trunk.parameters():
-        torch.nn.init.normal_(parameter)
-    plain, x = torch.nn.Sequential(*copy.deepcopy(trunk)), offset + scale * torch.randn(5, 47, 2).double()
-    outputs = [network(x) for network in (trunk, plain)]
-    direction = torch.randn_like(outputs[0])
-    ours, expected = (
-        (y, torch.autograd.grad(y, network.parameters(), direction), network.state_dict())
-        for network, y in zip((trunk, plain), outputs, strict=True)
-    )
-    torch.testing.assert_close(ours, expected, atol=1e-5, rtol=1e-6)
+    return complex_trunk(1, [LayerShape(4, 3, 1, 2), LayerShape(4, 3, 2, 1), LayerShape(40, 3, 1, 2)])
 
 
 def test_trunk_trains_under_mixed_precision():

@@ -1,13 +1,12 @@
 import torch
 from torch import distributed, multiprocessing
 
-from amt.complex import ComplexBatchNorm, ComplexConv1d, ComplexTrunk
+from amt.complex import ComplexBatchNorm, ComplexConv1d
 
 
 def forward_and_back(x, direction, synchronise):
-    """The first norm is folded into its convolution, and the second runs on its own."""
     torch.manual_seed(0)
-    trunk = ComplexTrunk(ComplexConv1d(1, 4, 3), ComplexBatchNorm(4), torch.nn.Tanh(), ComplexBatchNorm(4))
+    trunk = torch.nn.Sequential(ComplexConv1d(1, 4, 3), ComplexBatchNorm(4), torch.nn.Tanh(), ComplexBatchNorm(4))
     trunk[1].synchronise = trunk[3].synchronise = synchronise
     y = trunk(x)
     (y * direction).sum().backward()

@@ -6,7 +6,6 @@ Channels come last, which is the fast layout on CPUs and on tensor cores.
 
 from amt.complex.batch_norm import ComplexBatchNorm
 from amt.complex.layers import ComplexAvgPool1d, ComplexConv1d, ComplexLinear, CReLU, complex_init_
-from amt.complex.trunk import ComplexTrunk
 
 __all__ = [
     "CReLU",
@@ -14,6 +13,5 @@ __all__ = [
     "ComplexBatchNorm",
     "ComplexConv1d",
     "ComplexLinear",
-    "ComplexTrunk",
     "complex_init_",
 ]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from amt.eager import eager_on_cpu, in_slices
+from amt.eager import in_slices
 from amt.precision import full_precision
 
 
@@ -30,13 +30,7 @@ class LastStateLSTM(LSTM):
         super().__init__(inputs, units, bidirectional=False)
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
-        if not (eager_on_cpu(x) and self.training and x.shape[1] > 1):
-            return super().forward(x)[:, -1]
-        # The first step has no state to multiply, which is a tenth of the work over Figure 15's seven.
-        weight, _, bias, state_bias = self.parameters()
-        admit, _, new, show = F.linear(x[:, 0], weight, bias + state_bias).chunk(4, dim=1)
-        cell = (admit.sigmoid() * new.tanh())[None]
-        return nn.LSTM.forward(self, x[:, 1:], (show.sigmoid() * cell.tanh(), cell))[0][:, -1]
+        return super().forward(x)[:, -1]
 
 
 class SpanLSTM(LSTM):

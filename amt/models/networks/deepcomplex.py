@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, ComplexTrunk, CReLU
+from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, CReLU
 from amt.eager import in_slices
 from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
@@ -50,7 +50,7 @@ def complex_trunk(channels: int = 1, shapes: Sequence[LayerShape] = FIGURE_15) -
         if shape.pool > 1:
             layers.append(ComplexAvgPool1d(shape.pool))
         channels = shape.filters
-    return ComplexTrunk(*layers)
+    return nn.Sequential(*layers)
 
 
 class ComplexInput(nn.Module):
