@@ -60,7 +60,7 @@ def call(function: Callable[..., T], key: str, /, *arguments: Any, **settings: A
     except TypeError as error:
         raise AmtError(f"{key}: {error}") from error
     for name, value in settings.items():
-        annotation = signature.parameters[name].annotation if name in signature.parameters else None
+        annotation: Any = signature.parameters[name].annotation if name in signature.parameters else None
         is_checked = annotation not in (None, inspect.Parameter.empty) and not isinstance(annotation, str)
         if is_checked and value is not None and function.__module__.startswith("amt."):
             settings[name] = convert(annotation, value, f"{key}.{name}")

@@ -16,7 +16,7 @@ import amt
 from amt.audio.files import write_wav
 from amt.cli import main as amt_main
 from amt.runtime.torch_scorer import choose_device
-from amt.training.module import Transcription
+from amt.training.module import TaskModule
 from benchmarks.material import write_music
 
 _THESIS_EPOCHS, _THESIS_STEPS, _BATCH_FRAMES = 100, 1000, 321
@@ -39,10 +39,10 @@ def write_pieces(folder: Path, hours: float) -> None:
 
 def training(device: torch.device, folder: Path, steps: int, overrides: list[str]) -> None:
     """Two epochs of the thesis's recipe, and the start of a third. The second is timed, with its validation."""
-    marks, start_batch = {}, Transcription.on_train_batch_start
+    marks, start_batch = {}, TaskModule.on_train_batch_start
     watchers: list[subprocess.Popen[str]] = []
 
-    def marking(module: Transcription, batch: object, index: int) -> None:
+    def marking(module: TaskModule, batch: object, index: int) -> None:
         if (done := module.batches_done) in (steps, 2 * steps - 1, 2 * steps):
             if device.type == "cuda":
                 torch.cuda.synchronize()
@@ -53,7 +53,7 @@ def training(device: torch.device, folder: Path, steps: int, overrides: list[str
                 watchers[0].terminate()
         start_batch(module, batch, index)
 
-    with tempfile.TemporaryDirectory() as run, mock.patch.object(Transcription, "on_train_batch_start", marking):
+    with tempfile.TemporaryDirectory() as run, mock.patch.object(TaskModule, "on_train_batch_start", marking):
         data = ["data=folder", f"data.root={folder}", f"data.cache_dir={folder}/.cache", f"data.epoch_steps={steps}"]
         limits = [f"trainer.max_steps={2 * steps + 1}", f"trainer.accelerator={device.type}", f"run_dir={run}"]
         began = time.perf_counter()

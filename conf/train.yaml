@@ -6,12 +6,14 @@ defaults:
   - decoder: threshold
   - augment: default
   - optimizer: adamw
+  - scheduler: linear
   - sweep: grid  # these two apply with -m
   - launcher: local
   - model: deepcomplex_lstm_cqt
   - experiment: null
 
 run_dir: null  # a new folder under runs/; name a used one to resume it
+task: notes
 seed: 0
 init_from: null  # a shipped model's name, a model.pt or a .ckpt
 mix: {}  # more training data: +data@mix.NAME=maps mix.NAME.root=DIR mix.NAME.weight=0.5

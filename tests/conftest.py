@@ -10,9 +10,13 @@ import torch
 from hypothesis import settings
 
 from amt.cli import main
+from amt.data.sources import DataSettings, load_pieces
 from amt.formats.note_table import format_tsv
+from amt.music.frames import Frames
 from amt.music.notes import Notes
+from amt.music.performance import Performance
 from amt.music.pitch import midi_to_hz
+from amt.runtime.registry import lookup
 
 ROOT = Path(__file__).parent.parent
 TINY_NETWORK = [
@@ -108,3 +112,21 @@ def write_piece(path, notes=None, rate=16000):
 def as_rows(notes):
     """Onset, offset, pitch, velocity and instrument."""
     return np.stack([notes.onset_s, notes.offset_s, notes.pitch, notes.velocity, notes.instrument], axis=1)
+
+
+def pieces_of(name, root, **options):
+    return load_pieces(DataSettings(name, {"root": root, **options}))
+
+
+def ideal_scores(notes, frames, frame_s, pitches, heads=("frame", "onset", "velocity")):
+    """What a perfect model would give."""
+    grid = Frames(np.arange(frames) * frame_s, frame_s, pitches, len(pitches))
+    return as_scores({name: lookup("heads", name)(name).target(Performance(notes), grid) for name in heads})
+
+
+def as_scores(heads):
+    frames, width = heads["frame"].shape
+    scores = np.zeros(frames, [(name, np.float32, (width,)) for name in heads])
+    for name, values in heads.items():
+        scores[name] = values
+    return scores

@@ -1,25 +1,40 @@
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
 import torch
-from conftest import as_rows, play, tune, write_piece
+from conftest import as_rows, pieces_of, play, tune, write_piece
 
 from amt import AmtError, Notes, Result
 from amt.data.augmentation import Augmentation
-from amt.data.batches import Batches
+from amt.data.batches import Batches, BatchSettings
 from amt.data.cache import Cache
+from amt.data.mixture import Mixture
+from amt.data.pieces import file_piece
 from amt.data.sets.folder import folder
 from amt.data.sets.maps import maps
 from amt.data.sets.synthetic import synthetic
-from amt.data.sources import load_pieces, training_sources
+from amt.data.sources import DataSettings, training_sources
 from amt.data.splits import complete_splits
 from amt.frontends.cqt import CQT
 from amt.inference.scorer import Signature
+from amt.models.heads import Frame, Onset
 from amt.music.pitch import midi_to_hz
 
-SIGNATURE = Signature(11025, 128, 21, 104, ("frame", "onset"), 0, 0, True)
+
+def model_of(hop_samples=128, margin_frames=10):
+    """All that batches need to know of one."""
+    signature = Signature(11025, hop_samples, 21, 104, ("frame", "onset"), 0, 0, True)
+    return SimpleNamespace(
+        signature=signature, margin_frames=margin_frames, heads={"frame": Frame("frame"), "onset": Onset("onset")}
+    )
+
+
+def batches_of(sources, cache, augmentation, excerpts, frames, seed=0, new_clips=None):
+    mixture = Mixture(sources, Cache(cache, 11025))
+    return Batches(mixture, model_of(), augmentation, BatchSettings(excerpts, frames, new_clips), seed)
 
 
 def splits(pieces):
@@ -37,7 +52,7 @@ def test_subfolders_set_the_split_and_the_parent_is_the_group(tmp_path):
 
 
 def test_three_pieces_make_three_splits_and_two_are_refused(tmp_path):
-    config = {"name": "folder", "root": tmp_path}
+    config = DataSettings("folder", {"root": tmp_path})
     write_piece(tmp_path / "a.wav"), write_piece(tmp_path / "b.wav")
     with pytest.raises(AmtError, match="split is empty"):
         training_sources(config, {})
@@ -55,14 +70,14 @@ def test_each_label_format_gives_the_same_notes(tmp_path, suffix):
 def test_only_colliding_stems_take_their_folders_name(tmp_path):
     for name in ("x/a.wav", "y/A.wav", "y/b.wav"):
         write_piece(tmp_path / name)
-    pieces = load_pieces({"name": "folder", "root": tmp_path})
+    pieces = pieces_of("folder", tmp_path)
     assert [piece.name for piece in pieces] == ["x_a", "y_A", "b"]
 
 
 def test_one_stem_is_one_work_only_with_the_same_labels(tmp_path):
     for name, seed in (("a", 0), ("b", 1), ("c", 2), ("c_far", 2)):
         write_piece(tmp_path / name / "mix.wav", tune(2, seed))
-    found = splits(training_sources({"name": "folder", "root": tmp_path}, {})[0].pieces)
+    found = splits(training_sources(DataSettings("folder", {"root": tmp_path}), {})[0].pieces)
     assert found["c_mix"] == found["c_far_mix"] and len(set(found.values())) == 3
 
 
@@ -93,7 +108,7 @@ def test_the_cache_decodes_once_and_notices_changes(tmp_path):
     assert len(cache.samples(piece)) == pytest.approx(1.7 * 11025, abs=1)
     write_piece(tmp_path / "set/a.wav", tune(4))
     (piece,) = folder(tmp_path / "set")
-    assert (len(cache.samples(piece)), len(cache.notes(piece))) == pytest.approx((2.7 * 11025, 8), abs=0.6)
+    assert (len(cache.samples(piece)), len(cache.labels(piece).notes)) == pytest.approx((2.7 * 11025, 8), abs=0.6)
     assert len(Cache(tmp_path / "cache", 8000).samples(piece)) == 2.7 * 8000
 
 
@@ -119,15 +134,14 @@ def test_labels_line_up_at_both_ends_of_a_long_file(tmp_path, rate):
     frontend = CQT(lowest_hz=float(midi_to_hz(96)), bins=1, bins_per_octave=12)
     sizes = frontend(torch.tensor(cache.samples(piece)).float()[None])[0].norm(dim=2).flatten()
     rises = np.flatnonzero(np.diff((sizes > sizes.max() / 2).int()) > 0) + 0.5
-    np.testing.assert_allclose(rises, cache.notes(piece).onset_s / frontend.frame_s, atol=1)
+    np.testing.assert_allclose(rises, cache.labels(piece).notes.onset_s / frontend.frame_s, atol=1)
 
 
-def make_batches(tmp_path, augmentation, notes=None, **settings):
+def make_batches(tmp_path, augmentation, notes=None, seed=0, rank=0):
     write_piece(tmp_path / "set/a.wav", notes or tune(12))
-    arguments = {"excerpts": 6, "frames": 100, "margin_frames": 10, "seed": 0} | settings
-    return Batches(
-        [(folder(tmp_path / "set"), 1.0)], Cache(tmp_path / "cache", 11025), SIGNATURE, augmentation, **arguments
-    )
+    batches = batches_of([(folder(tmp_path / "set"), 1.0)], tmp_path / "cache", augmentation, 6, 100, seed)
+    batches.rank = rank
+    return batches
 
 
 def test_a_batch_depends_on_seed_step_and_rank_alone(tmp_path):
@@ -145,8 +159,8 @@ def test_labels_follow_the_augmented_audio(tmp_path, settings):
     audio, targets = batches.augmented(batches[0])
     frontend = CQT(lowest_hz=float(midi_to_hz(79)), bins=11, bins_per_octave=12, filter_scale=2)
     heard = frontend(audio)[:, 10:-10, 0].norm(dim=2)
-    truth = targets[:, :, 0, 79 - 21 : 90 - 21]
-    assert truth.sum() == targets[:, :, 0].sum() > 100
+    truth = targets["frame"][:, :, 79 - 21 : 90 - 21]
+    assert truth.sum() == targets["frame"].sum() > 100
     assert torch.corrcoef(torch.stack([heard.flatten(), truth.flatten()]))[0, 1] > 0.93
 
 
@@ -154,7 +168,7 @@ def test_labels_follow_the_augmented_audio(tmp_path, settings):
 def test_each_effect_changes_the_sound_and_not_the_labels(effect):
     augmentation = Augmentation(**{effect: 1.0})
     lead, length = augmentation.span(4000, 11025)
-    audio, targets = torch.randn(8, length), torch.rand(8, 5, 1, 3)
+    audio, targets = torch.randn(8, length), torch.rand(8, 5, 3)
     changed, same = augmentation(audio, torch.ones(8), targets, 4000, 11025)
     similarity = torch.cosine_similarity(changed, audio[:, lead : lead + 4000])
     assert torch.equal(same, targets) and similarity.min() > 0.3
@@ -170,13 +184,13 @@ def test_shifting_up_does_not_alias():
 def test_sources_are_mixed_by_weight(tmp_path):
     write_piece(tmp_path / "low/a.wav", Notes([(0, 9, 40)])), write_piece(tmp_path / "high/b.wav", Notes([(0, 1, 80)]))
     sources = [(folder(tmp_path / "low"), 1.0), (folder(tmp_path / "high"), 3.0)]
-    targets = Batches(sources, Cache(tmp_path / "cache", 11025), SIGNATURE, Augmentation(), 400, 2, 0, 0)[0].targets
-    assert targets[:, 0, 0, 40 - 21].mean() == pytest.approx(0.25 * 9 / 9.5, abs=0.06)
+    targets = batches_of(sources, tmp_path / "cache", Augmentation(), 400, 2)[0].targets
+    assert targets[:, 0, 40 - 21].mean() == pytest.approx(0.25 * 9 / 9.5, abs=0.06)
 
 
 def test_new_clips_come_into_play_step_by_step(tmp_path):
     pieces = synthetic({"scatter": 1}, {"train": 1000, "valid": 0, "test": 0}, 0.3, 0.0)
-    batches = Batches([(pieces, 1.0)], Cache(tmp_path, 11025), SIGNATURE, Augmentation(), 4, 8, 0, 0, new_clips=0.5)
+    batches = batches_of([(pieces, 1.0)], tmp_path, Augmentation(), 4, 8, new_clips=0.5)
     for steps, least, most in ((2, 2, 4), (40, 15, 23)):
         drawn = [batches[step] for step in range(steps)]
         assert least <= len(list(tmp_path.rglob("*.f16"))) <= most
@@ -185,5 +199,18 @@ def test_new_clips_come_into_play_step_by_step(tmp_path):
 
 def test_a_batch_passes_between_processes_unchanged(tmp_path):
     pieces = synthetic({"scatter": 1}, {"train": 2, "valid": 0, "test": 0}, 1.0, 0.0)
-    batch = Batches([(pieces, 1.0)], Cache(tmp_path, 11025), SIGNATURE, Augmentation(pitch_shift=2), 3, 50, 1, 0)[0]
+    batch = batches_of([(pieces, 1.0)], tmp_path, Augmentation(pitch_shift=2), 3, 50)[0]
     torch.testing.assert_close(pickle.loads(pickle.dumps(batch)), batch, atol=0, rtol=0)
+
+
+def test_labels_from_a_users_reader_are_never_served_stale(tmp_path):
+    write_piece(tmp_path / "a.wav")
+    cache = Cache(tmp_path / "cache", 11025)
+    for pitch in (60, 61):
+        piece = file_piece(tmp_path / "a.wav", tmp_path / "a.notes.tsv", read=lambda _, key=pitch: Notes([(0, 1, key)]))
+        assert cache.labels(piece).notes[0].pitch == pitch
+
+
+def test_the_cache_keeps_all_that_labels_hold(tmp_path):
+    (piece,) = synthetic({"band": 1}, {"train": 1, "valid": 0, "test": 0}, 4.0, 1.0)
+    assert Cache(tmp_path, 11025).labels(piece) == piece.labels() and piece.labels().drums

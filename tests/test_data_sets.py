@@ -4,21 +4,16 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-from conftest import as_rows, play, tune, write_piece
+from conftest import as_rows, pieces_of, play, tune, write_piece
 
 from amt import AmtError, Result, read_notes
 from amt.cli import main
-from amt.data.sources import load_pieces
 from amt.formats.note_table import format_tsv
 
 
 def silence(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, np.zeros(800), 8000)
-
-
-def pieces_of(name, root):
-    return load_pieces({"name": name, "root": root})
 
 
 def copied(shared, name, tmp_path):

@@ -1,33 +1,46 @@
 import itertools
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import as_rows, tune
+from conftest import as_rows, as_scores, ideal_scores, tune
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from amt.data.targets import targets
 from amt.decoding import Decoding
 from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder, NoteTracker, ended
-from amt.evaluation.scoring import score_files
+from amt.evaluation.scoring import score_piece
 from amt.evaluation.tuning import Tuner
 from amt.inference.transcriber import Scores
 from amt.music.grid import MultiF0, frame_times, interpolate, piano_roll
 from amt.music.notes import Notes
+from amt.music.performance import Performance
 
 PITCHES, FRAME_S = range(40, 90), 0.032
 
 
+HEADS = ("frame", "onset", "velocity", "offset")
+
+
 def ideal(notes, heads=3, frames=200):
-    return targets(notes, frames, FRAME_S, PITCHES, heads)
+    return ideal_scores(notes, frames, FRAME_S, PITCHES, HEADS[:heads])
 
 
 def wobbly(seed, heads=3):
     noise = np.random.default_rng(seed).normal(size=(150, heads, len(PITCHES)))
-    return (1 / (1 + np.exp(1 - 6 * ndimage.gaussian_filter1d(noise, 2, axis=0)))).astype(np.float32)
+    planes = 1 / (1 + np.exp(1 - 6 * ndimage.gaussian_filter1d(noise, 2, axis=0)))
+    return as_scores(dict(zip(HEADS, planes.swapaxes(0, 1), strict=False)))
+
+
+def test_an_offset_head_ends_notes_that_the_frame_head_holds_on():
+    notes = Notes([(0.311, 0.7, 60), (0.7, 1.205, 60), (0.5037, 2.0, 72)])
+    scores = ideal(notes, heads=4)
+    scores["frame"] = ideal(notes.replace(offset_s=3.0))["frame"]
+    reordered = as_scores({name: scores[name] for name in ("offset", "frame", "onset")})
+    found = NoteDecoder().decode(reordered, FRAME_S, PITCHES, 6.4)
+    np.testing.assert_allclose(as_rows(found), as_rows(notes), atol=1e-3)
+    assert NoteDecoder().decode(scores[["frame", "onset"]], FRAME_S, PITCHES, 6.4).end_s > 2.9
 
 
 def test_onsets_are_finer_than_a_frame_and_repeated_notes_stay_apart():
@@ -49,7 +62,10 @@ def test_short_notes_are_dropped_and_the_last_note_ends_with_the_audio():
 
 
 @given(
-    st.integers(0, 99), st.lists(st.integers(0, 150), max_size=30), st.sampled_from([1, 3]), st.sampled_from([0, 0.09])
+    st.integers(0, 99),
+    st.lists(st.integers(0, 150), max_size=30),
+    st.sampled_from([1, 3, 4]),
+    st.sampled_from([0, 0.09]),
 )
 def test_blocks_of_any_size_give_the_same_notes_and_paired_events(seed, cuts, heads, gap_s):
     scores, decoder = wobbly(seed, heads), NoteDecoder(0.5, 0.7, gap_s=gap_s, min_note_s=0.07)
@@ -67,16 +83,16 @@ def test_blocks_of_any_size_give_the_same_notes_and_paired_events(seed, cuts, he
 
 @pytest.mark.parametrize("settings", [{}, {"median_s": 0.16, "gap_s": 0.1, "prune_s": 0.06}, {"hmm_switch": 0.1}])
 def test_runs_equal_a_threshold_on_interpolated_scores(settings):
-    scores, decoder, times = wobbly(0)[:, 0], FrameDecoder(0.4, **settings), frame_times(4.79)
+    scores, decoder, times = wobbly(0)["frame"], FrameDecoder(0.4, **settings), frame_times(4.79)
     tracker = decoder.collector(FRAME_S, PITCHES)
-    for block in np.array_split(scores[:, None], 9):
+    for block in np.array_split(as_scores({"frame": scores}), 9):
         tracker.push(block)
     expected = interpolate(decoder.smooth(scores, FRAME_S), FRAME_S, times) >= 0.4
     np.testing.assert_array_equal(piano_roll(tracker.finish(4.79), times, PITCHES), expected)
 
 
 def test_smoothers_equal_their_definitions():
-    scores = wobbly(1)[:, 0]
+    scores = wobbly(1)["frame"]
     np.testing.assert_array_equal(
         FrameDecoder(median_s=0.13).smooth(scores, FRAME_S), ndimage.median_filter(scores, (5, 1), mode="constant")
     )
@@ -94,22 +110,21 @@ def test_smoothers_equal_their_definitions():
 
 def noisy_pieces(bias=0.0):
     for seed, count in enumerate((3, 12, 7)):
-        values = 0.35 * ideal(tune(count, seed), frames=230) + 0.3 * np.random.default_rng(seed).random(
-            (230, 3, 50), dtype=np.float32
-        )
-        values[:, 0, :20] += bias
+        values = ideal(tune(count, seed), frames=230)
+        noise = np.random.default_rng(seed).random((230, 3, 50), dtype=np.float32)
+        for index, head in enumerate(values.dtype.names):
+            values[head] = 0.35 * values[head] + 0.3 * noise[:, index]
+        values["frame"][:, :20] += bias
         yield Scores(values, FRAME_S, PITCHES, 7.3, 440.0), tune(count, seed)
 
 
 def mean_metric(decoding, name, **settings):
-    results = [(scores.decode(decoding), reference) for scores, reference in noisy_pieces(**settings)]
-    frames = [MultiF0.from_notes(result.activity, frame_times(7.3)) for result, _ in results]
-    return np.mean(
-        [
-            score_files(SimpleNamespace(label_files=()), true, result.notes, f0).metrics[name]
-            for (result, true), f0 in zip(results, frames, strict=True)
-        ]
-    )
+    values = []
+    for scores, reference in noisy_pieces(**settings):
+        result = scores.decode(decoding)
+        estimate = Performance(result.notes, frames=MultiF0.from_notes(result.activity, frame_times(7.3)))
+        values.append(score_piece(None, Performance(reference), estimate).metrics[name])
+    return np.mean(values)
 
 
 def test_tuning_finds_the_threshold_with_the_best_mean_accuracy():
@@ -131,8 +146,8 @@ def test_thresholds_for_each_pitch_undo_a_bias_of_the_register():
 def test_multi_f0_from_onsets_ignores_a_pitch_that_was_never_struck():
     def pieces():
         values = ideal(tune())
-        values[:, 0, 0] = 0.85
-        values[:, 0] = values[:, 0].clip(max=0.8) + 0.1 * (values[:, 0] == np.float32(0.85))
+        values["frame"] = values["frame"].clip(max=0.8)
+        values["frame"][:, 0] = 0.9
         yield Scores(values, FRAME_S, PITCHES, 6.4, 440.0), tune()
 
     grid = {"start_threshold": [0.5, 0.97], "hold_threshold": [0.3, 0.5]}

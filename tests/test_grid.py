@@ -1,9 +1,9 @@
 import mir_eval
 import numpy as np
+from conftest import ideal_scores
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amt.data.targets import targets
 from amt.decoding.windows import Windows
 from amt.music.grid import MultiF0, frame_times, piano_roll
 from amt.music.notes import Notes
@@ -40,10 +40,10 @@ def test_resampling_frames_equals_mir_evals(notes, step):
 
 @given(st.floats(0.1, 1.0), st.floats(0.05, 1.0))
 def test_targets_keep_times_finer_than_a_frame(onset, length):
-    planes = targets(Notes([(onset, onset + length, 60, 127)]), 100, 0.032, range(60, 61), 3)[:, :, 0]
-    assert np.isclose(planes[:, 0].sum() * 0.032, length, atol=1e-5)
-    assert planes[:, 1].max() >= 0.66 and abs(planes[:, 1].argmax() * 0.032 - onset) <= 0.0161
-    assert planes[planes[:, 1].argmax(), 2] == 1
+    planes = ideal_scores(Notes([(onset, onset + length, 60, 127)]), 100, 0.032, range(60, 61))
+    assert np.isclose(planes["frame"].sum() * 0.032, length, atol=1e-5)
+    assert planes["onset"].max() >= 0.66 and abs(planes["onset"].argmax() * 0.032 - onset) <= 0.0161
+    assert planes["velocity"][planes["onset"].argmax()] == 1
 
 
 @given(

@@ -1,4 +1,4 @@
-"""What a release wrote must keep opening. `released/format_1` is a tiny run by 0.1.0, with its scores for one tone."""
+"""What a release wrote must keep opening. `released` holds a tiny run by 0.1.0 and one by 0.2.1, both in format 1."""
 
 import json
 import shutil
@@ -6,13 +6,15 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from conftest import ROOT
+import yaml
+from conftest import ROOT, as_rows, play, tune, write_piece
 
 import amt
 from amt.cli import main
+from amt.runtime.model_file import ModelFile
 
-RUN = ROOT / "tests/released/format_1"
-SETTINGS = [
+FIRST = ROOT / "tests/released/0.1.0"
+FIRST_SETTINGS = [
     "model=harmonic",
     "model.stem=4",
     "model.channels=8",
@@ -21,20 +23,66 @@ SETTINGS = [
     "data.clip_s=2.0",
     "batch={excerpts:2,frames:8}",
 ]
+LAST = ROOT / "tests/released/0.2.1"
+
+
+@pytest.fixture
+def last_run(tmp_path):
+    """A copy of the run, and the overrides that name the data that it was trained on."""
+    for seed, name in enumerate("abcd"):
+        write_piece(tmp_path / f"set/{name}.wav", tune(5, seed))
+    return shutil.copytree(LAST, tmp_path / "run"), ["data=folder", f"data.root={tmp_path / 'set'}"]
 
 
 @pytest.mark.parametrize("name", ["model.pt", "checkpoints/last.ckpt"])
 def test_a_released_model_gives_the_scores_that_it_gave(name):
     time_s = np.arange(8000) / 16000
     tone = np.sin(2 * np.pi * 220 * time_s) * np.exp(-3 * time_s) + 0.01 * np.sin(9e3 * time_s**2)
-    scores = amt.load(RUN / name, "cpu").scores((tone, 16000), tuning_hz=440)
-    np.testing.assert_allclose(scores.values, np.load(RUN / "scores.npy"), rtol=1e-3)
+    scores = amt.load(FIRST / name, "cpu").scores((tone, 16000), tuning_hz=440)
+    stacked = np.stack([scores.values[head] for head in ("frame", "onset", "velocity")], axis=1)
+    np.testing.assert_allclose(stacked, np.load(FIRST / "scores.npy"), rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["model.pt", "checkpoints/last.ckpt", "model.onnx"])
+def test_a_released_model_gives_the_notes_that_it_gave(name):
+    notes = amt.load(LAST / name, "cpu").transcribe((play(tune(6, 9)), 16000), tuning_hz=440).notes
+    np.testing.assert_allclose(as_rows(notes), np.load(LAST / "notes.npy"), atol=1e-3)
 
 
 def test_a_released_run_resumes_as_the_network_that_it_was(tmp_path):
-    folder = shutil.copytree(RUN, tmp_path / "run")
+    folder = shutil.copytree(FIRST, tmp_path / "run")
     for steps in (31, 32):
-        assert main(["train", *SETTINGS, f"trainer.max_steps={steps}", f"run_dir={folder}"]) == 0
+        assert main(["train", *FIRST_SETTINGS, f"trainer.max_steps={steps}", f"run_dir={folder}"]) == 0
         assert json.loads((folder / "metrics.json").read_text())["steps"] == steps
-    before, after = (torch.load(run / "model.pt", weights_only=True)["model"] for run in (RUN, folder))
-    assert after == before
+    assert ModelFile.read(folder).network == ModelFile.read(FIRST).network
+
+
+def test_a_released_run_resumes_under_its_stored_config_with_its_momentum(last_run, refused):
+    folder, data = last_run
+    assert "decoder.frames.hmm_switch" in refused("train", *data, "decoder=hmm", f"run_dir={folder}")
+    assert "model.dense=16, not 8" in refused("train", *data, "model.dense=8", f"run_dir={folder}")
+    assert main(["train", *data, "trainer.max_steps=61", f"run_dir={folder}"]) == 0
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    assert (config["model"]["dense"], config["scheduler"]["warmup"]) == (16, 0.01)
+
+    def moments(run):
+        (optimizer,) = torch.load(run / "checkpoints/last.ckpt")["optimizer_states"]
+        return [
+            (key, state[key])
+            for state in optimizer["state"].values()
+            for key in ("exp_avg", "momentum")
+            if key in state
+        ]
+
+    kernel = (2, 8, 8, 5)
+    ((old_kind, old),) = (entry for entry in moments(LAST) if entry[1].shape == kernel)
+    ((new_kind, new),) = (entry for entry in moments(folder) if entry[1].shape == kernel)
+    assert (old_kind, new_kind) == ("exp_avg", "momentum")
+    assert torch.cosine_similarity(old.flatten(), new.flatten(), dim=0) > 0.8
+
+
+def test_a_released_run_is_not_tested_on_what_it_learned_from(last_run, tmp_path):
+    folder, data = last_run
+    assert main(["evaluate", f"checkpoint={folder}", *data, "report=false", f"run_dir={tmp_path / 'out'}"]) == 0
+    metrics = json.loads((tmp_path / "out/metrics.json").read_text())
+    assert (len(metrics["pieces"]), len(metrics["seen"])) == (1, 3)

@@ -17,10 +17,12 @@ from conftest import TINY
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from amt.cli import launchers, main
-from amt.runtime.model_file import read_tensors
-from amt.training.fitting import _duration
-from amt.training.module import Transcription
-from amt.training.validation import Validation
+from amt.cli.settings import LauncherSettings
+from amt.runtime.tensor_files import read_tensors
+from amt.settings import convert
+from amt.training.module import TaskModule
+from amt.training.settings import TrainerSettings, duration
+from amt.training.tasks.note_validation import NoteValidation
 
 # Two epochs of six batches, with an optimiser step after every second batch and a validation after every fourth.
 SHORT = [
@@ -35,14 +37,14 @@ ENDLESS = [*TINY, "trainer.max_steps=100000", "data.epoch_steps=100000"]
 SCRIPT = """
 import os, signal, sys, torch
 from amt.cli import main
-from amt.training.module import Transcription
+from amt.training.module import TaskModule
 
-def training_step(self, batch, batch_idx, original=Transcription.training_step):
+def training_step(self, batch, batch_idx, original=TaskModule.training_step):
     if self.batches_done == 2 and self.global_rank == 0:
         {action}
     return original(self, batch, batch_idx)
 
-Transcription.training_step = training_step
+TaskModule.training_step = training_step
 sys.exit(main())
 """
 
@@ -72,7 +74,7 @@ def assert_same_run(folder, unbroken):
 
 
 def signal_in(monkeypatch, hook, batches, number):
-    original = getattr(Transcription, hook)
+    original = getattr(TaskModule, hook)
 
     def signalling(self, batch, batch_idx):
         result = original(self, batch, batch_idx)
@@ -80,7 +82,7 @@ def signal_in(monkeypatch, hook, batches, number):
             signal.raise_signal(number)
         return result
 
-    monkeypatch.setattr(Transcription, hook, signalling)
+    monkeypatch.setattr(TaskModule, hook, signalling)
 
 
 def wait_until(condition, running):
@@ -120,7 +122,7 @@ def test_a_run_that_is_stopped_at_every_kind_of_point_ends_like_an_unbroken_one(
 
 def test_a_run_that_is_stopped_as_its_patience_ends_trains_no_further(tmp_path, monkeypatch):
     settings = [*TINY, "data.epoch_steps=2", "trainer.max_epochs=9", "patience=1"]
-    monkeypatch.setattr(Validation, "run", lambda *_: {"score": 0.5})
+    monkeypatch.setattr(NoteValidation, "run", lambda *_: {"score": 0.5})
     signal_in(monkeypatch, "validation_step", 4, signal.SIGTERM)
     with pytest.raises(SystemExit):
         train(tmp_path, *settings)
@@ -157,11 +159,11 @@ def test_a_second_ctrl_c_within_a_save_keeps_the_last_checkpoint(tmp_path, unbro
 
 def slurm():
     settings = {"name": "slurm", "cluster": "local", "timeout_min": 60}
-    return launchers.Slurm({"launcher": settings, "sweep": {"parallel": 1}})
+    return launchers.Slurm(convert(LauncherSettings, settings), 1)
 
 
 def local():
-    return launchers.Local({"trainer": {"accelerator": "cpu", "devices": 1}, "sweep": {"parallel": 1}})
+    return launchers.Local(TrainerSettings(accelerator="cpu"), 1)
 
 
 def test_a_job_that_runs_out_of_time_is_saved_and_requeued(tmp_path):
@@ -219,8 +221,8 @@ def test_tasks_that_do_not_fit_the_devices_are_refused(tmp_path, monkeypatch, re
 
 
 def test_a_time_limit_needs_no_leading_zeros(tmp_path, refused):
-    assert _duration("0:0:30:0") == timedelta(minutes=30)
-    assert _duration("1:2:3:4") == timedelta(days=1, hours=2, minutes=3, seconds=4)
+    assert duration("0:0:30:0") == timedelta(minutes=30)
+    assert duration("1:2:3:4") == timedelta(days=1, hours=2, minutes=3, seconds=4)
     for limit in ("216000", "{years:1}", "9999999999:0:0:0"):
         assert "days:hours" in refused("train", *TINY, f"trainer.max_time={limit}", f"run_dir={tmp_path}")
 

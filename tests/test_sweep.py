@@ -7,6 +7,7 @@ import pytest
 from conftest import TINY
 
 from amt.cli import launchers, main
+from amt.training.settings import TrainerSettings
 
 
 def results(folder):
@@ -76,7 +77,7 @@ def test_optuna_closes_in_and_replays_its_trials_when_run_again(tmp_path, preten
 def test_trials_are_spread_over_the_gpus(monkeypatch):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,3,6,7")
-    launcher = launchers.Local({"trainer": {"accelerator": "auto", "devices": 2}, "sweep": {"parallel": None}})
+    launcher = launchers.Local(TrainerSettings(devices=2), None)
     assert [slot["CUDA_VISIBLE_DEVICES"] for slot in launcher._slots.queue] == ["2,3", "6,7"]
 
 

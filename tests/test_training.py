@@ -14,9 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import amt
 from amt.cli import main
-from amt.training.losses import Loss
-from amt.training.optimizers import Muon, Optimizer
-from amt.training.validation import Validation
+from amt.training.tasks.note_validation import NoteValidation
 
 
 def train(folder, *overrides):
@@ -30,8 +28,8 @@ def checkpoint(folder):
 
 def test_a_run_leaves_its_files(tiny_run):
     model = torch.load(tiny_run / "model.pt", weights_only=True)
-    assert set(model) == {"format_version", "frontend", "model", "weights", "decoding", "learned"}
-    assert "_target_" not in str(model["frontend"] | model["model"])
+    assert set(model) == {"format_version", "task", "frontend", "network", "weights", "decoding", "learned"}
+    assert "_target_" not in str(model["frontend"] | model["network"])
     assert amt.load(tiny_run / "checkpoints/last.ckpt").decoding == amt.load(tiny_run / "model.pt").decoding
     assert json.loads((tiny_run / "version.json").read_text())["amt"] == amt.__version__
     times, _ = mir_eval.io.load_ragged_time_series(str(tiny_run / "predictions/test-0000.f0.txt"))
@@ -57,7 +55,7 @@ def test_a_finished_run_does_nothing_and_a_higher_limit_resumes_it(tiny_run, tmp
         "data.clips.train=7",
         "optimizer.lr=0.1",
         "decoder=hmm",
-        "+optimizer.epochs=[[1,0.1]]",
+        "+scheduler.epochs=[[1,0.1]]",
     ],
 )
 def test_another_run_in_a_used_folder_is_refused(tiny_run, refused, change):
@@ -136,7 +134,7 @@ def test_the_best_weights_are_kept_and_patience_stops_the_run(tmp_path, monkeypa
         seen.append(model.network.head.register.detach().clone())
         return {"score": next(scores)}
 
-    monkeypatch.setattr(Validation, "run", scripted)
+    monkeypatch.setattr(NoteValidation, "run", scripted)
     assert train(tmp_path, "trainer.max_epochs=9", "data.epoch_steps=2", "patience=2")["steps"] == 8
     assert torch.equal(torch.load(tmp_path / "model.pt")["weights"]["network.head.register"], seen[1])
 
@@ -217,6 +215,19 @@ def test_init_from_takes_the_files_model_and_prints_before_and_after(tiny_run, t
         (["optimizer.lr=fast"], "optimizer.lr must be a number"),
         (["batch.frames=0"], "batch.frames"),
         (["trainer.max_time=30:00"], "days:hours:minutes:seconds"),
+        (["+optimizer.warmup=0.1"], "did you mean scheduler.warmup?"),
+        (["+batch.colour=1"], "unknown config key batch.colour"),
+        (["+colour=1"], "unknown config key colour"),
+        (["+sweep.colour=1"], "unknown config key sweep.colour"),
+        (["+data.colour=1"], "colour"),
+        (["model.dense=wide"], "model.dense must be a whole number"),
+        (["augment.reverb=2"], "augment.reverb must be less than or equal to 1"),
+        (["+decoder.notes.colour=[1]"], "colour"),
+        (["model.heads=[frame,ofset]"], "no head named 'ofset'"),
+        (["model.heads=[onset]"], "must include frame"),
+        (["model.heads=[frame,frame]"], "each head once"),
+        (["+loss.heads.pedal=1"], "loss.heads.pedal"),
+        (["task=nothing"], "no task named 'nothing'"),
         (["seed=1,2"], "add -m"),
         (["data.clips.train=0"], "split is empty"),
     ],
@@ -237,36 +248,9 @@ def test_bad_labels_are_named_before_training(tmp_path, refused):
     assert not (tmp_path / "run").exists()
 
 
-def test_losses_equal_their_definitions():
-    logits, truth = torch.randn(2, 9, 1, 5), (torch.rand(2, 9, 1, 5) > 0.6).float()
-    expected = torch.nn.functional.binary_cross_entropy_with_logits(logits, truth, pos_weight=torch.tensor(3.0))
-    torch.testing.assert_close(Loss(positive=3)(logits, truth), expected)
-    accuracy = ((logits > 0) & (truth > 0)).sum() / ((logits > 0) | (truth > 0)).sum()
-    torch.testing.assert_close(Loss(cross_entropy=0, mirex=1)(1e6 * logits, truth), 1 - accuracy)
-
-
-def test_velocities_that_are_all_too_high_cost_less_than_ones_in_the_wrong_order():
-    truth = torch.tensor([1.0, 1.0, 0.5]).view(1, 1, 3, 1).repeat(1, 2, 1, 1)
-    losses = []
-    for velocities in ([0.5, 0.5], [0.6, 0.6], [0.6, 0.4]):
-        logits = torch.zeros_like(truth)
-        logits[0, :, 2, 0] = torch.tensor(velocities).logit()
-        losses.append(float(Loss(cross_entropy=0, onset=0, velocity=1)(logits, truth)))
-    assert losses == pytest.approx([0, 0.2 * 0.2 / 3, 0.2 / 3], abs=1e-5)
-
-
-def test_the_thesis_schedule_steps_down_by_epoch():
-    optimizer = Optimizer("adam", 1e-3, epochs=[[10, 0.1], [100, 0.05]])
-    assert [optimizer.rate(0.5, epoch) for epoch in (9, 10, 100)] == pytest.approx([1e-3, 1e-4, 5e-5])
-
-
-def test_muon_steps_like_torchs():
-    ours, theirs, gradient = (
-        torch.nn.Parameter(torch.zeros(16, 40)),
-        torch.nn.Parameter(torch.zeros(16, 40)),
-        torch.randn(16, 40),
-    )
-    ours.grad, theirs.grad = gradient, gradient.clone()
-    Muon([ours], 1.0, 0.0).step()
-    torch.optim.Muon([theirs], 1.0, weight_decay=0.0, adjust_lr_fn="match_rms_adamw").step()
-    torch.testing.assert_close(ours, theirs, atol=0.03, rtol=0)
+def test_training_makes_a_network_learn(tmp_path):
+    """The same short run with and without a learning rate."""
+    network = ["model.filters=[4,8,8]", "model.shared=16", "batch={excerpts:4,frames:16}", "data.styles={piano:1}"]
+    settings = [*network, "data.clips={train:12,valid:3,test:3}", "augment=none", "trainer.max_steps=80"]
+    idle, trained = (train(tmp_path / rate, *settings, f"optimizer.lr={rate}") for rate in ("0", "0.02"))
+    assert idle["test"]["frame_accuracy"] < 0.2 and trained["test"]["frame_accuracy"] > 0.45

@@ -7,12 +7,11 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-from conftest import TINY_NETWORK, play, tune, write_piece
+from conftest import TINY_NETWORK, pieces_of, play, tune, write_piece
 
 from amt import AmtError, Notes, Result, read_notes
 from amt.cli import main
 from amt.data.pieces import file_piece
-from amt.data.sources import load_pieces
 from amt.formats.note_table import format_tsv
 from amt.music.pitch import hz_to_midi
 
@@ -129,7 +128,7 @@ def test_label_files_that_agree_need_no_choice(tmp_path):
     notes = write_piece(tmp_path / "a.wav", tune(8).excerpt(0.0123, 99))
     for suffix in (".MID", ".f0.txt", ".notes.txt"):
         save(notes, tmp_path / f"a{suffix}")
-    assert len(load_pieces({"name": "folder", "root": tmp_path})[0].notes()) == 16
+    assert len(pieces_of("folder", tmp_path)[0].notes()) == 16
 
 
 def test_estimates_that_disagree_need_a_choice(tmp_path, refused):

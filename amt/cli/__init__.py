@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 import amt
@@ -41,9 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if command not in COMMANDS:
             raise AmtError(f"there is no command {command!r}; choose from {', '.join(COMMANDS)}")
-        with warnings.catch_warnings():
-            _show_warnings_as_lines()
-            return importlib.import_module(f"amt.cli.{command}").main(rest) or 0
+        return _run(importlib.import_module(f"amt.cli.{command}"), rest)
     except AmtError as error:
         complain(error)
         return 1
@@ -56,6 +55,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:  # a name that is too long, a loop of links, a full disk, ...
         complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         return 1
+
+
+def _run(command: ModuleType, arguments: Sequence[str]) -> int:
+    """A command's `SETTING_NAMES` say what it calls the settings that errors name."""
+    try:
+        with warnings.catch_warnings():
+            _show_warnings_as_lines()
+            return command.main(arguments)
+    except AmtError as error:
+        raise error.naming(getattr(command, "SETTING_NAMES", {})) from error
 
 
 def complain(problem: object) -> None:

@@ -22,6 +22,9 @@ class Parser(argparse.ArgumentParser):
     def add_force(self) -> None:
         self.add_argument("--force", action="store_true", help="replace existing files")
 
+    def add_code(self) -> None:
+        self.add_argument("--code", metavar="DIR", help="a folder with Python files of your own, and their configs")
+
     def parse(self, arguments: Sequence[str], positional: str) -> argparse.Namespace:
         """Options may stand among the values of `positional`, and all that follows `--` is such a value."""
         end = arguments.index("--") if "--" in arguments else len(arguments)

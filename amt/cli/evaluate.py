@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from amt.cli.config import compose, new_run_dir, parser_for, show
+from amt.cli.config import DATA_SETTING_NAMES, Configs, new_run_dir, parser_for, show
+
+SETTING_NAMES = DATA_SETTING_NAMES
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -15,13 +17,15 @@ def main(arguments: Sequence[str]) -> int:
     )
     parser.add_force()
     options = parser.parse(arguments, "overrides")
-    config = compose("evaluate", options.overrides, options.config_dir)
+    config = Configs(options.config_dir, options.code).compose("evaluate", options.overrides)
     if options.cfg:
         show(config)
         return 0
-    config["run_dir"] = config["run_dir"] or new_run_dir("evaluation")
 
     from amt.evaluation.run import evaluate
+    from amt.evaluation.settings import EvaluateSettings
+    from amt.settings import convert
 
-    evaluate(config, options.force)
+    config["run_dir"] = config["run_dir"] or new_run_dir("evaluation")
+    evaluate(convert(EvaluateSettings, config), options.force)
     return 0

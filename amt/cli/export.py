@@ -6,16 +6,21 @@ from pathlib import Path
 from amt.cli.arguments import Parser
 from amt.errors import AmtError
 from amt.files.atomic import require_absent
-from amt.runtime.model_format import locate
+from amt.runtime import own_code
+from amt.runtime.shipped import locate
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("export", "fast -o fast.onnx", "RUN/checkpoints/last.ckpt -o bare.pt")
     parser.add_argument("model", metavar="NAME_OR_FILE", help="a shipped model's name, a model.pt or a .ckpt")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="ends in .onnx or .pt")
+    parser.add_code()
     parser.add_force()
     options = parser.parse_args(arguments)
-    output, source = options.output, locate(options.model)
+    if options.code:
+        own_code.add(options.code)
+    output = options.output
+    source = locate(options.model)
     kind = output.suffix.lower()
     if kind not in (".onnx", ".pt"):
         raise AmtError(f"{output}: the name must end in .onnx or .pt")

@@ -17,7 +17,11 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+import torch
+
+from amt.cli.settings import LauncherSettings
 from amt.errors import AmtError
+from amt.training.settings import TrainerSettings
 
 _SLURM_JOBS = 64
 _KILL_WAIT_S = 60  # Slurm's default is 30 s from SIGTERM to SIGKILL
@@ -49,18 +53,9 @@ class _Trial:
 class Local:
     """Gives each running trial its own GPUs, or its share of the cores."""
 
-    def __init__(self, config: dict[str, Any]) -> None:
-        import torch
-
-        count = torch.cuda.device_count() * (config["trainer"]["accelerator"] != "cpu")
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        gpus = (visible.split(",") if visible else list(map(str, range(count))))[:count]
-        each = config["trainer"]["devices"]
-        # A list of devices, or all of them, is the user's own placement.
-        shares = (
-            [gpus[i : i + each] for i in range(0, count - each + 1, each)] if isinstance(each, int) and each > 0 else []
-        )
-        self.parallel: int = config["sweep"]["parallel"] or max(len(shares), 1)
+    def __init__(self, trainer: TrainerSettings, parallel: int | None) -> None:
+        shares = _gpu_shares(trainer)
+        self.parallel = parallel or max(len(shares), 1)
         self._slots: queue.Queue[dict[str, str]] = queue.Queue()
         self._trials: list[_Trial] = []
         self._starting = threading.Lock()
@@ -88,6 +83,17 @@ class Local:
             trial.process.terminate()
         for trial in self._trials:
             trial.process.wait()
+
+
+def _gpu_shares(trainer: TrainerSettings) -> list[list[str]]:
+    """The GPUs in groups of `trainer.devices`. A list of devices, or all of them, is the user's own placement."""
+    each = trainer.devices
+    if trainer.accelerator == "cpu" or not isinstance(each, int) or each < 1:
+        return []
+    count = torch.cuda.device_count()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    gpus = visible.split(",") if visible else list(map(str, range(count)))
+    return [gpus[first : first + each] for first in range(0, count - each + 1, each)]
 
 
 class _Task:
@@ -126,18 +132,16 @@ class _Task:
 
 
 class Slurm:
-    def __init__(self, config: dict[str, Any]) -> None:
+    def __init__(self, settings: LauncherSettings, parallel: int | None) -> None:
         try:
             import submitit
         except ImportError as error:
             raise AmtError('launcher=slurm needs the "slurm" extra: pip install ".[slurm]"') from error
-        self._settings = {
-            key: value for key, value in config["launcher"].items() if key != "name" and value is not None
-        }
-        self._cluster = self._settings.pop("cluster", "slurm")
+        self._settings = {key: value for key, value in settings.options.items() if value is not None}
+        self._cluster = settings.cluster
         if self._cluster == "slurm" and submitit.AutoExecutor.which() != "slurm":
             raise AmtError("launcher=slurm needs Slurm's commands, such as srun, on the PATH")
-        self.parallel: int = config["sweep"]["parallel"] or _SLURM_JOBS
+        self.parallel = parallel or _SLURM_JOBS
         self._jobs: list[Any] = []
         self._starting = threading.Lock()
         self._stopped = False

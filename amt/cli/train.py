@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amt.cli.config import compose, key_of, new_run_dir, parser_for, show
+from amt.cli.config import DATA_SETTING_NAMES, Configs, key_of, new_run_dir, parser_for, show
 from amt.errors import AmtError
+
+SETTING_NAMES = DATA_SETTING_NAMES
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -12,40 +14,47 @@ def main(arguments: Sequence[str]) -> int:
         "train",
         "model=deepcomplex_lstm_cqt data=maps data.root=MAPS trainer.max_time=00:00:30:00",
         "-m model=harmonic optimizer.lr=3e-3,1e-2 seed=1,2",
-        groups=("model", "data", "frontend", "loss", "decoder", "augment", "experiment"),
+        groups=("model", "data", "frontend", "loss", "decoder", "augment", "optimizer", "scheduler", "experiment"),
     )
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep over the keys with several values")
     parser.add_force()
     options = parser.parse(arguments, "overrides")
+    configs = Configs(options.config_dir, options.code)
     if options.multirun and not options.cfg:
         from amt.cli.sweep import sweep
 
-        return sweep(options.overrides, options.config_dir, options.force)
-    config = compose("train", options.overrides, options.config_dir)
-    if config["init_from"] and not any(
-        override.startswith(("model=", "experiment=")) for override in options.overrides
-    ):
-        config = _fine_tuning(config["init_from"], options.overrides, options.config_dir)
+        return sweep(options.overrides, configs, options.force)
+    config = compose_run(configs, options.overrides)
     if options.cfg:
         show(config)
         return 0
-    config["run_dir"] = config["run_dir"] or new_run_dir(config["model"]["name"])
 
+    from amt.cli.settings import train_settings
     from amt.training.run import train
+    from amt.training.run_folder import RunFolder
 
-    train(config, [key_of(override) for override in options.overrides], options.force)
+    config["run_dir"] = config["run_dir"] or new_run_dir(config["model"]["name"])
+    train_settings(config)  # so that a slip is named as one, and not as another run's setting
+    run = RunFolder(config, [key_of(override) for override in options.overrides], options.force)
+    train(train_settings(run.config), run)
     return 0
 
 
-def _fine_tuning(start: str, overrides: Sequence[str], config_dir: str | None) -> dict[str, Any]:
-    """With no model chosen, the network and frontend are the trained model's, and the recipe is a gentler one."""
+def compose_run(configs: Configs, overrides: Sequence[str]) -> dict[str, Any]:
+    """`init_from` without a choice of model takes the file's network and frontend, and a gentler recipe."""
+    config = configs.compose("train", overrides)
+    keys = [key_of(override) for override in overrides]
+    if not config["init_from"] or "model" in keys or "experiment" in keys:
+        return config
+
     from amt.runtime.model_file import ModelFile
 
-    if fixed := next(
-        (override for override in overrides if override.lstrip("+").startswith(("model.", "frontend"))), None
-    ):
-        raise AmtError(f"{fixed}: init_from alone keeps the file's network and frontend; add model=NAME to change them")
-    file = ModelFile.read(start)
-    recipe = "fine_tune" if "onset" in file.build().signature.heads else "fine_tune_frames"
-    config = compose("train", [f"experiment={recipe}", *overrides], config_dir)
-    return config | {"frontend": file.frontend, "model": file.network}
+    if fixed := [key for key in keys if key.startswith(("model.", "frontend")) and key != "model.heads"]:
+        raise AmtError(
+            f"{fixed[0]}: init_from alone keeps the file's network and frontend; add model=NAME to change them"
+        )
+    file = ModelFile.read(config["init_from"])
+    recipe = "fine_tune" if "onset" in file.build().heads else "fine_tune_frames"
+    config = configs.compose("train", [f"experiment={recipe}", *overrides])
+    heads = {"heads": config["model"]["heads"]} if "model.heads" in keys else {}
+    return config | {"frontend": file.frontend, "model": file.network | heads}

@@ -9,6 +9,8 @@ from scipy.fft import next_fast_len
 from torch import Tensor
 from torch.nn import functional as F
 
+from amt.settings import Amount, Positive, Share, Whole
+
 _GUARD = 256  # samples kept clear of the transform's wrap-around
 
 
@@ -16,20 +18,20 @@ _GUARD = 256  # samples kept clear of the transform's wrap-around
 class Augmentation:
     """Every effect is off at 0. `bandwidth`, `reverb`, `noise` and `mix` are the shares of excerpts that get them."""
 
-    pitch_shift: int = 0
+    pitch_shift: Whole = 0
     """Up to this many semitones either way, by resampling, so the tempo moves too."""
-    detune_cents: float = 0.0
+    detune_cents: Amount = 0.0
     """A standard deviation."""
-    gain_db: float = 0.0
-    equaliser_db: float = 0.0
-    bandwidth: float = 0.0
-    reverb: float = 0.0
-    reverb_s: float = 0.8
+    gain_db: Amount = 0.0
+    equaliser_db: Amount = 0.0
+    bandwidth: Share = 0.0
+    reverb: Share = 0.0
+    reverb_s: Positive = 0.8
     """How much of a room's response is kept. It dies away in 0.2 s to a little over twice this."""
     reverb_db: float = 3.0
     """The most by which a room is louder than the direct sound."""
-    noise: float = 0.0
-    mix: float = 0.0
+    noise: Share = 0.0
+    mix: Share = 0.0
 
     @property
     def _resamples(self) -> bool:
@@ -64,7 +66,7 @@ class Augmentation:
         if self.mix and len(audio) > 1:
             chosen = _chance(audio, self.mix)
             audio = audio + chosen * _uniform(audio, 0.5, 1.0) * audio.roll(1, 0)
-            targets = torch.maximum(targets, chosen[:, :, None, None] * targets.roll(1, 0))
+            targets = torch.maximum(targets, chosen[:, :, None] * targets.roll(1, 0))
         if self.gain_db:
             audio = audio * 10 ** (_uniform(audio, -self.gain_db, self.gain_db) / 20)
         return audio, targets
@@ -82,7 +84,8 @@ class Augmentation:
             decibels += self.equaliser_db / 2 * _uniform(audio, -1, 1) * octave.clamp(min=-3)
             gain *= torch.exp(decibels * (math.log(10) / 20))
         if self.bandwidth:
-            above, below = octave - _uniform(audio, 1.3, 3), _uniform(audio, -5, -2) - octave
+            above = octave - _uniform(audio, 1.3, 3)
+            below = _uniform(audio, -5, -2) - octave
             gain *= 1 - _chance(audio, self.bandwidth) * torch.sigmoid(above * _uniform(audio, 4, 30))
             gain *= 1 - _chance(audio, self.bandwidth) * torch.sigmoid(below * 3)
         spectrum *= gain
@@ -129,6 +132,7 @@ def _read_at(audio: Tensor, start: int, steps: Tensor, count: int) -> Tensor:
     whole = coarse.long() * index
     rest = (whole & 4095) / 4096 + (steps - coarse / 4096) * index
     floor = rest.floor()
-    t, at = rest - floor, (whole >> 12) + floor.long()
+    t = rest - floor
+    at = (whole >> 12) + floor.long()
     a, b, c, d = (audio[:, start + shift :].gather(1, at) for shift in (-1, 0, 1, 2))
     return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))

@@ -1,22 +1,38 @@
-"""Training batches. A batch depends only on the seed, the step and the rank."""
+"""Training batches. A batch depends only on the seed, the step and the rank, which is what makes resuming exact.
 
-from collections.abc import Sequence
+An excerpt's audio is longer than the frames that it has targets for:
+
+    | lead | margin | labelled frames | margin | spare |
+
+The margins are context for the frontend. The lead and the spare are for augmentation, which plays the excerpt faster
+or slower and in a room, and then cuts them off.
+"""
+
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from amt.audio import read_audio
 from amt.data.augmentation import Augmentation
-from amt.data.cache import Cache
-from amt.data.pieces import Piece
-from amt.data.targets import targets
-from amt.inference.scorer import Signature
-from amt.music.notes import Notes
+from amt.data.mixture import Mixture
+from amt.data.targets import Excerpt, Targets
+from amt.models.base import Model
 from amt.precision import full_precision
+from amt.settings import Count, Positive
 
-_GAP_FRAMES = 3
+_OVERHANG = 1 / 8  # of an excerpt may lie outside its recording, as the first and last frames of a file do
+
+
+@dataclass(frozen=True)
+class BatchSettings:
+    """For each device."""
+
+    excerpts: Count
+    frames: Count
+    new_clips: Positive | None = None
+    """Generated clips that come into play at each step, so that training need not wait for them all."""
 
 
 class Batch(NamedTuple):
@@ -25,7 +41,7 @@ class Batch(NamedTuple):
     speeds: Tensor
     """`[excerpts]`: how much faster augmentation is to play each. The targets already allow for it."""
     targets: Tensor
-    """`[excerpts, frames, heads, pitches]`."""
+    """`[excerpts, frames, outputs]`, with the heads side by side."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It leaves a loader process as one tensor, since handing each over takes a quarter of a GPU's step."""
@@ -33,100 +49,66 @@ class Batch(NamedTuple):
         return _unpacked, (packed, self.targets.shape)
 
 
-def _unpacked(packed: Tensor, shape: torch.Size) -> Batch:
-    planes, speeds, samples = packed.tensor_split([4 * shape.numel(), 4 * (shape.numel() + shape[0])])
+def _unpacked(packed: Tensor, targets_shape: torch.Size) -> Batch:
+    excerpts = targets_shape[0]
+    targets_end = torch.float.itemsize * targets_shape.numel()
+    speeds_end = targets_end + torch.float.itemsize * excerpts
     return Batch(
-        samples.view(torch.half).view(shape[0], -1), speeds.view(torch.float), planes.view(torch.float).view(shape)
+        samples=packed[speeds_end:].view(torch.half).view(excerpts, -1),
+        speeds=packed[targets_end:speeds_end].view(torch.float),
+        targets=packed[:targets_end].view(torch.float).view(targets_shape),
     )
 
 
 class Batches(torch.utils.data.Dataset[Batch]):
-    """Indexed by step. `sources` pairs each data set's training pieces with its weight in the mix.
-
-    An excerpt has `margin_frames` more audio than targets at each end, as context for the frontend.
-    Generated clips come into play `new_clips` a step, if that is set, so that training does not wait for them all.
-    """
+    """Indexed by step, without end."""
 
     def __init__(
-        self,
-        sources: Sequence[tuple[Sequence[Piece], float]],
-        cache: Cache,
-        signature: Signature,
-        augmentation: Augmentation,
-        excerpts: int,
-        frames: int,
-        margin_frames: int,
-        seed: int,
-        rank: int = 0,
-        new_clips: float | None = None,
+        self, mixture: Mixture, model: Model, augmentation: Augmentation, settings: BatchSettings, seed: int
     ) -> None:
-        self.cache, self.signature, self.augmentation = cache, signature, augmentation
-        self.excerpts, self.frames, self.margin_frames, self.seed, self.rank = (
-            excerpts,
-            frames,
-            margin_frames,
-            seed,
-            rank,
-        )
-        self.samples = (frames + 2 * margin_frames) * signature.hop_samples - 1
-        self.pieces = [piece for pieces, _ in sources for piece in pieces]
-        chances = []
-        for pieces, weight in sources:
-            lengths = np.array([piece.duration_s or len(cache.samples(piece)) / cache.sample_rate for piece in pieces])
-            chances.append(weight * lengths / lengths.sum())
-        self.cumulative, self.new_clips = np.cumsum(np.concatenate(chances)), new_clips
-        counts = [len(pieces) for pieces, _ in sources]
-        self.first_of_source = np.repeat(np.cumsum(counts) - counts, counts)
+        self.mixture = mixture
+        self.augmentation = augmentation
+        self.settings = settings
+        self.seed = seed
+        self.rank = 0
+        self.signature = model.signature
+        self.margin_frames = model.margin_frames
+        self.targets = Targets(model.heads, model.signature)
+        self._model_samples = (settings.frames + 2 * model.margin_frames) * model.signature.hop_samples - 1
+        self._lead, self._read_samples = augmentation.span(self._model_samples, model.signature.sample_rate)
 
     def __getitem__(self, step: int) -> Batch:
-        rng, signature = np.random.default_rng([self.seed, step, self.rank]), self.signature
-        rate, margin = signature.sample_rate, self.margin_frames * signature.hop_samples
-        lead, length = self.augmentation.span(self.samples, rate)
-        audio = np.zeros((self.excerpts, length), dtype=np.float16)
-        semitones, speeds = self.augmentation.draw_shifts(rng, self.excerpts)
-        chosen = np.searchsorted(self.cumulative, rng.random(self.excerpts) * self.cumulative[-1]).tolist()
-        starts_s, tables = [], []
-        for row, (index, speed, place) in enumerate(
-            zip(chosen, speeds.tolist(), rng.random(self.excerpts).tolist(), strict=True)
-        ):
-            samples, notes = self._recording(self._in_play(index, step), rng)
-            labelled = self.frames * signature.hop_samples * speed
-            # Excerpts may hang over both ends a little, as the first and last frames of a file do.
-            first = round(place * max(len(samples) - 0.75 * labelled, 0) - labelled / 8)
-            start = first - round(margin * speed) - lead
-            part = samples[max(start, 0) : max(start + length, 0)]
-            audio[row, max(-start, 0) :][: len(part)] = part
-            early = notes.table[: notes.onset_s.searchsorted((first + labelled) / rate + signature.frame_s)]
-            tables.append(early[early[:, 1] > first / rate - signature.frame_s])
-            starts_s.append(first / rate)
-        planes = self._targets(tables, np.array(starts_s), speeds, semitones)
-        return Batch(torch.from_numpy(audio), torch.from_numpy(speeds), torch.from_numpy(planes))
+        rng = np.random.default_rng([self.seed, step, self.rank])
+        count = self.settings.excerpts
+        semitones, speeds = self.augmentation.draw_shifts(rng, count)
+        pieces = self.mixture.draw(rng, count, self._clips_in_play(step))
+        positions = rng.random(count)
+        audio = np.zeros((count, self._read_samples), dtype=np.float16)
+        excerpts = []
+        for row, piece in enumerate(pieces):
+            samples, labels = self.mixture.recording(piece, rng)
+            speed = float(speeds[row])
+            start_s = self._cut(samples, positions[row], speed, into=audio[row])
+            excerpts.append(Excerpt(labels, start_s, speed, int(semitones[row])))
+        targets = self.targets.of(excerpts, self.settings.frames)
+        return Batch(torch.from_numpy(audio), torch.from_numpy(speeds), torch.from_numpy(targets))
 
-    def augmented(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The samples and targets to train on, made on the batch's device."""
+    def augmented(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        """The samples to train on and each head's targets, made on the batch's device."""
         with full_precision(batch.samples.device):
-            return self.augmentation(*batch, self.samples, self.signature.sample_rate)
+            samples, targets = self.augmentation(*batch, self._model_samples, self.signature.sample_rate)
+        return samples, self.targets.by_name(targets)
 
-    def _targets(
-        self, tables: list[np.ndarray], starts_s: np.ndarray, speeds: np.ndarray, semitones: np.ndarray
-    ) -> np.ndarray:
-        """All excerpts' notes are laid end to end, with gaps, and drawn in one go."""
-        frame_s, stride = self.signature.frame_s, self.frames + 2 * _GAP_FRAMES
-        row, table = np.repeat(np.arange(len(tables)), list(map(len, tables))), np.concatenate(tables)
-        frames = ((table[:, :2] - starts_s[row, None]) / (speeds[row, None] * frame_s)).clip(-2, self.frames + 1)
-        table[:, :2] = (frames + _GAP_FRAMES + stride * row[:, None]) * frame_s
-        table[:, 2] += semitones[row]
-        planes = targets(Notes(table), len(tables) * stride, frame_s, self.signature.pitches, len(self.signature.heads))
-        return planes.reshape(len(tables), stride, *planes.shape[1:])[:, _GAP_FRAMES:-_GAP_FRAMES]
+    def _clips_in_play(self, step: int) -> int | None:
+        return self.settings.excerpts + int(self.settings.new_clips * step) if self.settings.new_clips else None
 
-    def _in_play(self, index: int, step: int) -> Piece:
-        if self.new_clips and self.pieces[index].duration_s:
-            first = int(self.first_of_source[index])
-            index = first + (index - first) % (self.excerpts + int(self.new_clips * step))
-        return self.pieces[index]
-
-    def _recording(self, piece: Piece, rng: np.random.Generator) -> tuple[np.ndarray, Notes]:
-        if piece.variation:
-            audio, notes = piece.variation(int(rng.integers(2**62)))
-            return read_audio(audio, self.cache.sample_rate), notes
-        return self.cache.samples(piece), self.cache.notes(piece)
+    def _cut(self, samples: np.ndarray, position: float, speed: float, into: np.ndarray) -> float:
+        """Copy the excerpt at `position`, from 0 to 1, and return the time of its first labelled frame."""
+        hop = self.signature.hop_samples * speed
+        labelled = self.settings.frames * hop
+        room = max(len(samples) - (1 - 2 * _OVERHANG) * labelled, 0)
+        first_labelled = round(position * room - _OVERHANG * labelled)
+        start = first_labelled - round(self.margin_frames * hop) - self._lead
+        inside = samples[max(start, 0) : max(start + len(into), 0)]
+        into[max(-start, 0) :][: len(inside)] = inside
+        return first_labelled / self.signature.sample_rate

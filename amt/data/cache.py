@@ -1,13 +1,15 @@
-"""Audio decoded once, at the model's rate, into files that are memory-mapped."""
+"""Audio decoded once, at the model's rate, into files that are memory-mapped; and labels read once."""
 
+import base64
 import hashlib
+import json
 import mmap
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from filelock import FileLock
@@ -16,15 +18,16 @@ from tqdm import tqdm
 
 from amt.audio import name_of, read_blocks
 from amt.data.pieces import Piece
-from amt.errors import AmtError
+from amt.errors import AmtError, Setting
 from amt.files.folders import user_path
-from amt.music.notes import Note, Notes
+from amt.music.performance import Performance
 
 T = TypeVar("T")
 
-_VERSIONS = {".f16": 2, ".notes": 2}  # raise one when the same source is read differently
+_VERSIONS = {".f16": 2, ".labels": 1}  # raise one when the same source is read differently
 # Each map holds a file descriptor. A data set that has more pieces pays for opening them as it goes.
 _OPEN_MAPS = min(os.sysconf("SC_OPEN_MAX") // 2, 512) if hasattr(os, "sysconf") else 512
+_KEPT_LABELS = 2048
 _SAMPLE_TYPE = np.dtype("<f2")  # 11 bits at any level, in half the space
 _LARGEST = float(np.finfo(_SAMPLE_TYPE).max)
 
@@ -38,7 +41,8 @@ class Cache:
     """An entry is named by a hash of its source and settings, and appears only once it is complete."""
 
     def __init__(self, folder: Path, sample_rate: int) -> None:
-        self.folder, self.sample_rate = folder, sample_rate
+        self.folder = folder
+        self.sample_rate = sample_rate
 
     def samples(self, piece: Piece) -> np.ndarray:
         def write(file: BinaryIO) -> None:
@@ -50,20 +54,24 @@ class Cache:
 
         return self._entry(_map_samples, f"{piece.audio_key} {self.sample_rate}", ".f16", write)
 
-    def notes(self, piece: Piece) -> Notes:
-        return self._entry(
-            _load_notes, piece.notes_key, ".notes", lambda file: file.write(piece.notes().table.tobytes())
-        )
+    def labels(self, piece: Piece) -> Performance:
+        def write(file: BinaryIO) -> None:
+            file.write(json.dumps(piece.labels().to_dict(), default=_packed).encode())
+
+        return self._entry(_load_labels, piece.notes_key, ".labels", write) if piece.notes_key else _remembered(piece)
+
+    def duration_s(self, piece: Piece) -> float:
+        return piece.duration_s or len(self.samples(piece)) / self.sample_rate
 
     def prepare(self, pieces: Sequence[Piece]) -> None:
         """Read every label file, then decode every recording, so that bad input shows before training starts."""
-        stored = [piece for piece in pieces if not piece.generated]
-        for piece in stored:
-            self.notes(piece)
+        recorded = [piece for piece in pieces if not piece.generated]
+        for piece in recorded:
+            self.labels(piece)
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 16))
         try:
-            jobs = pool.map(lambda piece: len(self.samples(piece)), stored)
-            list(tqdm(jobs, "Decoding audio", len(stored), unit="file", delay=1, leave=False, disable=None))
+            jobs = pool.map(self.duration_s, recorded)
+            list(tqdm(jobs, "Decoding audio", len(recorded), unit="file", delay=1, leave=False, disable=None))
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -82,9 +90,8 @@ class Cache:
                         write(file)
                     os.replace(path.with_suffix(".part"), path)
         except OSError as error:
-            raise AmtError(
-                f"{self.folder}: the cache cannot be written ({error.strerror}); set data.cache_dir"
-            ) from error
+            problem = f"{self.folder}: the cache cannot be written ({error.strerror}); set "
+            raise AmtError(problem, Setting("cache_dir")) from error
         return load(self.folder, key)
 
 
@@ -99,6 +106,20 @@ def _map_samples(folder: Path, key: str) -> np.ndarray:
         return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), _SAMPLE_TYPE)
 
 
-@lru_cache(maxsize=2048)
-def _load_notes(folder: Path, key: str) -> Notes:
-    return Notes(np.fromfile(_path(folder, key, ".notes")).reshape(-1, len(Note._fields)))
+@lru_cache(maxsize=_KEPT_LABELS)
+def _load_labels(folder: Path, key: str) -> Performance:
+    return Performance.from_dict(json.loads(_path(folder, key, ".labels").read_bytes(), object_hook=_unpacked))
+
+
+@lru_cache(maxsize=_KEPT_LABELS)
+def _remembered(piece: Piece) -> Performance:
+    return piece.labels()
+
+
+def _packed(array: np.ndarray) -> dict[str, str]:
+    """Numbers written out would take ten times as long to read."""
+    return {"doubles": base64.b64encode(array.astype("<f8").tobytes()).decode()}
+
+
+def _unpacked(stored: dict[str, Any]) -> Any:
+    return np.frombuffer(base64.b64decode(stored["doubles"]), "<f8") if "doubles" in stored else stored

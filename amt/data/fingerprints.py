@@ -5,14 +5,16 @@ or corrected. They are hashes, from which neither a name nor any music can be re
 """
 
 import hashlib
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from amt.data.pieces import Piece
 from amt.music.notes import Notes
+from amt.music.performance import Performance
 
 _BLOCKS = 16
 _BLOCK_BYTES = 1 << 16
@@ -20,11 +22,26 @@ _LEAST_NOTES = 8  # different recordings of a single note or chord may well have
 _STEP_S = 0.0103  # no round number, so that the times of music on a grid do not fall between two steps
 
 
-def fingerprints(piece: Piece, notes: Notes) -> frozenset[str]:
+def piece_fingerprints(piece: Piece, notes: Notes) -> frozenset[str]:
     found = {audio_fingerprint(piece)}
     if len(notes) >= _LEAST_NOTES:
         found.add(_labels_fingerprint(notes))
     return frozenset(found)
+
+
+def identity_of(pieces: Sequence[Piece], labels: Callable[[Piece], Performance]) -> dict[str, str]:
+    """Digests of a data set's names and splits, of its audio and of its labels."""
+    recorded = [piece for piece in pieces if not piece.generated]
+    tables = ({name: table.digest() for name, table in labels(piece).tables().items()} for piece in recorded)
+    return {
+        "pieces": names_digest(pieces),
+        "audio": _digest(audio_fingerprint(piece).encode() for piece in recorded),
+        "labels": _digest(repr(digests).encode() for digests in tables),
+    }
+
+
+def names_digest(pieces: Sequence[Piece]) -> str:
+    return hashlib.sha256(json.dumps([(piece.name, piece.split) for piece in pieces]).encode()).hexdigest()
 
 
 def audio_fingerprint(piece: Piece) -> str:

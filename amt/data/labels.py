@@ -28,7 +28,7 @@ def agreed_suffix(candidates: Mapping[str, Path], read: Callable[[str], Notes], 
         try:
             same = _agree(read(first), read(other), by_frames=suffix_of("f0") in (first, other))
         except AmtError as error:
-            raise AmtError(f"{error}; if that file holds no notes, {choice}") from error
+            raise AmtError(*error.args, f"; if that file holds no notes, {choice}") from error
         if not same:
             raise AmtError(f"{candidates[first]} and {candidates[other].name}: hold different notes; {choice}")
     return first

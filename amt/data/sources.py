@@ -1,55 +1,60 @@
-"""From a `data` config to pieces."""
+"""From `data` settings to pieces."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from amt.data.pieces import Piece, uniquely_named
+from amt.data.pieces import SPLITS, Piece, uniquely_named
 from amt.data.splits import complete_splits, in_split
 from amt.errors import AmtError
 from amt.runtime import registry
+from amt.settings import Count, Positive, WithOptions
 
-RUN_KEYS = ("cache_dir", "default_limit", "epoch_steps")
-"""Keys of a data config that concern the run, and not which pieces there are."""
+
+@dataclass(frozen=True)
+class DataSettings(WithOptions):
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)
+    """The data set's own keys, such as `root`."""
+    cache_dir: str | None = None
+    weight: Positive = 1.0
+    """Its share of a mix."""
+    epoch_steps: Count = 1000
+    default_limit: dict[str, Any] = field(default_factory=dict)
+    """The trainer's limits where none is given."""
 
 
 @dataclass(frozen=True)
 class Source:
-    pieces: list[Piece]
-    weight: float
     listed: list[Piece]
-    """With the withdrawn ones too."""
+    """All pieces, the withdrawn ones too."""
+    weight: float
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [piece for piece in self.listed if not piece.withdrawn]
 
 
-def load_pieces(config: Mapping[str, Any]) -> list[Piece]:
-    return _usable(_listed_pieces(config))
+def load_pieces(data: DataSettings) -> list[Piece]:
+    return Source(_listed(data, "data"), data.weight).pieces
 
 
-def _listed_pieces(config: Mapping[str, Any]) -> list[Piece]:
-    settings = {key: value for key, value in config.items() if key not in (*RUN_KEYS, "weight")}
-    return uniquely_named(registry.build("data", settings, key="data"))
-
-
-def _usable(pieces: list[Piece]) -> list[Piece]:
-    return [piece for piece in pieces if not piece.withdrawn]
-
-
-def training_sources(data: Mapping[str, Any], mix: Mapping[str, Mapping[str, Any]]) -> list[Source]:
-    """The main data set, which must have all three splits, and then those mixed into its training split."""
-    sources: list[Source] = []
-    for key, config in (("data", data), *((f"mix.{name}", config) for name, config in mix.items())):
-        weight = config.get("weight", 1.0)
-        if not isinstance(weight, int | float) or weight <= 0:
-            raise AmtError(f"{key}.weight must be a number above 0, not {weight}")
-        pieces = _listed_pieces(config)
-        if not sources:
-            pieces = complete_splits(pieces)
-            for split in ("train", "valid", "test"):
-                in_split(_usable(pieces), split)
-        else:
-            held = {piece.work for piece in sources[0].pieces if piece.split != "train" and not piece.generated}
-            pieces = in_split(
-                [replace(piece, split=piece.split or "train") for piece in pieces if piece.work not in held], "train"
-            )
-        sources.append(Source(_usable(pieces), weight, pieces))
+def training_sources(data: DataSettings, mix: Mapping[str, DataSettings]) -> list[Source]:
+    """The main data set, which must have all three splits, and then the training pieces of those mixed into it."""
+    main = Source(complete_splits(_listed(data, "data")), data.weight)
+    for split in SPLITS:
+        in_split(main.pieces, split)
+    held_out = {piece.work for piece in main.pieces if piece.split != "train" and not piece.generated}
+    sources = [main]
+    for name, mixed in mix.items():
+        pieces = [piece for piece in _listed(mixed, f"mix.{name}") if piece.work not in held_out]
+        pieces = [replace(piece, split=piece.split or "train") for piece in pieces]
+        sources.append(Source(in_split(pieces, "train"), mixed.weight))
     return sources
+
+
+def _listed(data: DataSettings, key: str) -> list[Piece]:
+    try:
+        return uniquely_named(list(registry.build("data", {"name": data.name, **data.options}, key=key)))
+    except AmtError as error:
+        raise error.naming({option: f"{key}.{option}" for option in data.options}) from error

@@ -1,25 +1,26 @@
 """Which pieces may count towards a score."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 
-from amt.data.fingerprints import fingerprints
+from amt.data.fingerprints import names_digest, piece_fingerprints
 from amt.data.pieces import Piece
+from amt.data.sources import DataSettings, training_sources
 from amt.errors import AmtError
-from amt.music.notes import Notes
+from amt.inference.transcriber import Transcriber
+from amt.music.performance import Performance
+from amt.runtime import migrations
+from amt.runtime.shipped import locate
 
-Labels = Callable[[Piece], Notes]
-"""Gives a piece's notes, from its files or from a cache."""
+Labels = Callable[[Piece], Performance]
+"""Gives a piece's labels, from its files or from a cache."""
 
 
-def own_labels(piece: Piece) -> Notes:
-    return piece.notes()
-
-
-def with_notes(pieces: Sequence[Piece], labels: Labels = own_labels) -> list[Piece]:
+def with_notes(pieces: Sequence[Piece], labels: Labels = Piece.labels) -> list[Piece]:
     """Every score on a piece without notes is zero, so generated ones are passed over and recorded ones refused."""
     kept = []
     for piece in pieces:
-        if labels(piece):
+        if labels(piece).notes:
             kept.append(piece)
         elif not piece.generated:
             where = piece.label_files[0] if piece.label_files else piece.name
@@ -29,12 +30,42 @@ def with_notes(pieces: Sequence[Piece], labels: Labels = own_labels) -> list[Pie
     return kept
 
 
-def fingerprints_of(pieces: Sequence[Piece], labels: Labels = own_labels) -> frozenset[str]:
+def fingerprints_of(pieces: Sequence[Piece], labels: Labels = Piece.labels) -> frozenset[str]:
     """Generated pieces need none, since each split has seeds of its own."""
-    return frozenset(mark for piece in pieces if not piece.generated for mark in fingerprints(piece, labels(piece)))
+    return frozenset(
+        mark for piece in pieces if not piece.generated for mark in piece_fingerprints(piece, labels(piece).notes)
+    )
 
 
-def seen_among(pieces: Sequence[Piece], learned: Collection[str], labels: Labels = own_labels) -> list[str]:
+def learned_by(models: Mapping[str, Transcriber], data: DataSettings) -> frozenset[str]:
+    """Systems are compared on the same pieces, so what one has learned from is left out for all."""
+    learned: frozenset[str] = frozenset()
+    for name, transcriber in models.items():
+        own = transcriber.scorer.learned
+        if own is None:
+            own = _learned_by_run_beside(name, data)
+        if own is None:
+            print(f"{name} does not record what it was trained on, so make sure that these pieces are new to it")
+        learned = learned.union(own or ())
+    return learned
+
+
+def _learned_by_run_beside(model: str, data: DataSettings) -> frozenset[str] | None:
+    """For a file without fingerprints, if its run is known to have been on this very data set."""
+    run = migrations.run_beside(locate(model))
+    if run is None or run.data["name"] != data.name:
+        return None
+    options = {key: run.data.get(key, value) for key, value in data.options.items()} | {
+        "root": data.options.get("root")
+    }
+    with suppress(AmtError):
+        (source,) = training_sources(DataSettings(data.name, {key: options[key] for key in data.options}), {})
+        if names_digest(source.listed) == run.names_digest:
+            return fingerprints_of([piece for piece in source.pieces if piece.split != "test"])
+    return None
+
+
+def seen_among(pieces: Sequence[Piece], learned: Collection[str], labels: Labels = Piece.labels) -> list[str]:
     """The names of the pieces that a model was trained or tuned on."""
     if not learned:
         return []

@@ -3,15 +3,16 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from amt.data.labels import agreed_suffix, listed_suffixes
 from amt.data.pieces import Piece
 from amt.errors import AmtError
+from amt.evaluation.settings import EstimateUnits
 from amt.files.folders import find_files
-from amt.formats import label_suffixes, read_notes, suffix_of
-from amt.music.notes import Notes
+from amt.formats import label_suffixes, read_performance, suffix_of
+from amt.music.performance import Performance
 
 
 @dataclass(frozen=True)
@@ -26,20 +27,21 @@ class Estimate:
 class Estimates:
     """A folder of output files. A piece's own label files are never taken for its estimate."""
 
-    def __init__(self, folder: Path, pitch_unit: str | None, time_unit: str | None, suffix: str | None) -> None:
+    def __init__(self, folder: Path, units: EstimateUnits, suffix: str | Sequence[str] | None = None) -> None:
         if not os.path.isdir(folder):
             raise AmtError(f"{folder}: the estimates are not a folder")
         self.folder = folder
-        self.pitch_unit = pitch_unit
-        self.time_unit = time_unit
+        self.units = units
         wanted = listed_suffixes(suffix)
         self._suffixes = [one for one in label_suffixes() if not wanted or one.lstrip(".") in wanted]
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in find_files(folder):
             self._by_name[path.name.casefold()].append(path)
 
-    def read(self, path: Path) -> Notes:
-        return read_notes(path, self.pitch_unit, self.time_unit)
+    def read(self, estimate: Estimate) -> Performance:
+        """Where notes or Multi-F0 are missing, they are translated from the other (thesis 6.2)."""
+        first, *others = (self._read(path) for path in (estimate.notes, estimate.frames) if path)
+        return replace(first, frames=others[0].frames) if others else first
 
     def match(self, pieces: Sequence[Piece]) -> list[Estimate]:
         estimates = [self._estimate(piece) for piece in pieces]
@@ -60,7 +62,7 @@ class Estimates:
         frames = files.pop(suffix_of("f0"), None)
         if not files:
             return Estimate(piece, None, frames)
-        suffix = agreed_suffix(files, lambda suffix: self.read(files[suffix]), "estimate_suffix")
+        suffix = agreed_suffix(files, lambda suffix: self._read(files[suffix]).notes, "estimate_suffix")
         return Estimate(piece, files[suffix], frames)
 
     def _find(self, piece: Piece, suffix: str) -> Path | None:
@@ -69,3 +71,9 @@ class Estimates:
         if len(paths) > 1:
             raise AmtError(f"{paths[0]} and {paths[1]}: are both estimates for {piece.name}")
         return paths[0] if paths else None
+
+    def _read(self, path: Path) -> Performance:
+        try:
+            return read_performance(path, self.units.pitch, None if self.units.time is None else str(self.units.time))
+        except AmtError as error:
+            raise error.naming({"pitch_unit": "estimate_units.pitch", "time_unit": "estimate_units.time"}) from error

@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from amt.files.atomic import require_absent, write_text
 from amt.files.locks import exclusive
@@ -14,9 +13,9 @@ _RECORD = ".amt-evaluation.json"
 
 
 @contextmanager
-def claimed(folder: Path, outputs: Sequence[Path], settings: Mapping[str, Any], force: bool) -> Iterator[None]:
+def claimed(folder: Path, outputs: Sequence[Path], settings: str, force: bool) -> Iterator[None]:
     """Hold the folder while `outputs` are written, having refused any that would replace someone's work."""
-    identity = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+    identity = hashlib.sha256(settings.encode()).hexdigest()
     with exclusive(folder):
         before = _digests(folder, outputs)
         own = _recorded(folder).get(identity, {})

@@ -6,68 +6,99 @@ so memory does not grow with the number of pieces.
 
 import itertools
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from amt.decoding import Decoding
 from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder
+from amt.evaluation.thresholds import ThresholdSearch
 from amt.inference.transcriber import Scores
 from amt.metrics import ratio
-from amt.metrics.curves import THRESHOLDS, Curve
 from amt.metrics.notes import note_metrics
 from amt.music.grid import frame_times, piano_roll
 from amt.music.notes import Notes
 from amt.settings import call
 
+Grid = Mapping[str, float | list[float]]
+"""The values to try for some of a decoder's settings."""
+
 _ROUNDS = 3
-_NEIGHBOURS = 2  # semitones on each side that share in a pitch's own threshold
+_HEAD_OF_SETTING = {"onset_threshold": "onset", "restrike_threshold": "onset", "offset_threshold": "offset"}
 
 
-class FrameTuner:
-    """Maximises the mean over pieces of MIREX accuracy, over every threshold and a grid of smoothers."""
+@dataclass(frozen=True)
+class Tuner:
+    """A `decoder` config. Every Multi-F0 threshold is tried, whatever the grids hold."""
 
-    def __init__(self, grid: Mapping[str, Sequence[float]] | None = None, per_pitch: bool = False) -> None:
-        keys = list(grid or {})
-        settings = [dict(zip(keys, values, strict=True)) for values in itertools.product(*(grid or {}).values())]
-        self.candidates: list[FrameDecoder] = [call(FrameDecoder, "decoder.frames", **one) for one in settings]
-        self.per_pitch, self.pieces = per_pitch, 0
-        self._accuracy = np.zeros((len(settings), len(THRESHOLDS)))
-        self._gains: list[Any] = [0.0] * len(settings)
+    frames: Grid = field(default_factory=dict)
+    notes: Grid = field(default_factory=dict)
+    per_pitch: bool = False
+    from_onsets: bool | Literal["always"] = False
+    """Take Multi-F0 from a note decoder of its own where that beats a threshold, or always."""
+
+    def __post_init__(self) -> None:
+        self._smoothers()
+        for key, values in _lists(self.notes).items():
+            for value in values:
+                call(NoteDecoder, "decoder.notes", **{key: value})
+
+    def tune(self, pieces: Iterable[tuple[Scores, Notes]]) -> tuple[Decoding, dict[str, float]]:
+        """The best settings, and what they score."""
+        thresholds = ThresholdSearch(self._smoothers(), self.per_pitch)
+        with tempfile.TemporaryDirectory(prefix="amt-tuning-") as folder:
+            stored = _StoredScores(Path(folder))
+            for scores, reference in pieces:
+                thresholds.add(scores, reference)
+                stored.add(scores, reference)
+            frames: FrameDecoder | NoteDecoder
+            frames, accuracy = thresholds.best()
+            threshold = float(np.median(frames.threshold))
+            start = NoteDecoder(start_threshold=0.9 if "onset" in stored.heads else threshold, hold_threshold=threshold)
+            grid = {
+                key: values
+                for key, values in _lists(self.notes).items()
+                if _HEAD_OF_SETTING.get(key, "frame") in stored.heads
+            }
+            notes, note_score = _climb(start, grid, stored, _note_score)
+            if self.from_onsets:
+                struck, struck_accuracy = _climb(notes, grid, stored, _frame_accuracy)
+                if struck_accuracy > accuracy or self.from_onsets == "always":
+                    frames = struck
+                    accuracy = struck_accuracy
+        figures = {"frame_accuracy": accuracy, "note_score": note_score, "score": (accuracy + note_score) / 2}
+        return Decoding(frames, notes), figures
+
+    def _smoothers(self) -> list[FrameDecoder]:
+        grid = _lists(self.frames)
+        combinations = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
+        return [call(FrameDecoder, "decoder.frames", **settings) for settings in combinations]
+
+
+class _StoredScores:
+    """Pieces' scores on disk, to be read again for each setting that is tried."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.heads: tuple[str, ...] = ()
+        self._pieces: list[tuple[Scores, Notes]] = []
 
     def add(self, scores: Scores, reference: Notes) -> None:
-        self.pieces += 1
-        for index, decoder in enumerate(self.candidates):
-            smooth = decoder.smooth(scores.values[:, 0], scores.frame_s)
-            curve = Curve.of(smooth, scores.frame_s, scores.pitches, reference, scores.duration_s)
-            accuracy = curve.accuracy()
-            self._accuracy[index] += accuracy
-            if self.per_pitch:
-                # What each pitch adds to this piece's accuracy, to first order about the best single threshold.
-                cells = max(curve.true + curve.false_alarms[:, accuracy.argmax()].sum(), 1)
-                self._gains[index] += (curve.hits - accuracy.max() * curve.false_alarms) / cells
+        self.heads = scores.heads
+        np.save(self.folder / f"{len(self._pieces)}.npy", scores.values)
+        self._pieces.append((replace(scores, values=scores.values[:0].copy()), reference))
 
-    def best(self) -> tuple[FrameDecoder, float]:
-        """The decoder, and its accuracy with a single threshold."""
-        index = int(self._accuracy.max(axis=1).argmax())
-        accuracy = self._accuracy[index]
-        ties = np.flatnonzero(accuracy == accuracy.max())
-        chosen = ties[len(ties) // 2]
-        if self.per_pitch:
-            gains = self._gains[index]
-            pooled = np.stack(
-                [gains[max(row - _NEIGHBOURS, 0) : row + _NEIGHBOURS + 1].sum(axis=0) for row in range(len(gains))]
-            )
-            # The pull towards the common threshold decides for pitches that validation rarely plays.
-            pull = 2e-7 * self.pieces * (np.arange(len(THRESHOLDS)) - chosen) ** 2
-            chosen = (pooled + gains - pull).argmax(axis=1)
-        return replace(self.candidates[index], threshold=THRESHOLDS[chosen].tolist()), float(
-            accuracy.max() / max(self.pieces, 1)
-        )
+    def __iter__(self) -> Iterator[tuple[Scores, Notes]]:
+        for number, (scores, reference) in enumerate(self._pieces):
+            yield replace(scores, values=np.load(self.folder / f"{number}.npy")), reference
+
+
+def _lists(grid: Grid) -> dict[str, list[float]]:
+    return {key: np.atleast_1d(values).tolist() for key, values in grid.items()}
 
 
 def _note_score(reference: Notes, estimate: Notes) -> float:
@@ -78,82 +109,30 @@ def _note_score(reference: Notes, estimate: Notes) -> float:
 
 def _frame_accuracy(reference: Notes, estimate: Notes) -> float:
     times_s = frame_times(max(reference.end_s, estimate.end_s))
-    truth, found = piano_roll(reference, times_s), piano_roll(estimate, times_s)
+    truth = piano_roll(reference, times_s)
+    found = piano_roll(estimate, times_s)
     return ratio(int(np.count_nonzero(truth & found)), int(np.count_nonzero(truth | found)))
 
 
-class Tuner:
-    """Built from a `decoder` config, whose lists are the values to try."""
-
-    def __init__(
-        self,
-        frames: Mapping[str, Sequence[float]],
-        notes: Mapping[str, Sequence[float]],
-        per_pitch: bool = False,
-        from_onsets: bool | Literal["always"] = False,
-    ) -> None:
-        self._from_onsets = from_onsets
-        frames, notes = (
-            {key: np.atleast_1d(values).tolist() for key, values in grid.items()} for grid in (frames, notes)
-        )
-        self._frames, self._note_grid = FrameTuner(frames, per_pitch), notes
-        for key, values in notes.items():
-            for value in values:
-                call(NoteDecoder, "decoder.notes", **{key: value})
-
-    def tune(self, pieces: Iterable[tuple[Scores, Notes]]) -> tuple[Decoding, dict[str, float]]:
-        """The best settings, and what they score."""
-        with tempfile.TemporaryDirectory(prefix="amt-tuning-") as folder:
-            stored: list[tuple[Path, Scores]] = []
-            for scores, reference in pieces:
-                self._frames.add(scores, reference)
-                path = Path(folder, f"{len(stored)}.npz")
-                np.savez(path, values=scores.values[:, :2], reference=reference.table)
-                stored.append((path, replace(scores, values=scores.values[:0].copy())))
-
-            def reread() -> Iterator[tuple[Scores, Notes]]:
-                for path, scores in stored:
-                    with np.load(path) as arrays:
-                        yield replace(scores, values=arrays["values"]), Notes(arrays["reference"])
-
-            frames: FrameDecoder | NoteDecoder
-            frames, accuracy = self._frames.best()
-            threshold, onsets = float(np.median(frames.threshold)), stored[0][1].values.shape[1] > 1
-            start = NoteDecoder(start_threshold=0.9 if onsets else threshold, hold_threshold=threshold)
-            grid = {
-                key: row for key, row in self._note_grid.items() if onsets or not key.startswith(("onset", "restrike"))
-            }
-            notes, score = _climb(start, grid, reread, _note_score)
-            if self._from_onsets:
-                struck = _climb(notes, grid, reread, _frame_accuracy)
-                if struck[1] > accuracy or self._from_onsets == "always":
-                    frames, accuracy = struck
-        return Decoding(frames, notes), {
-            "frame_accuracy": accuracy,
-            "note_score": score,
-            "score": (accuracy + score) / 2,
-        }
-
-
 def _climb(
-    best: NoteDecoder,
-    grid: Mapping[str, Sequence[float]],
-    pieces: Callable[[], Iterator[tuple[Scores, Notes]]],
-    rate: Callable[[Notes, Notes], float],
+    start: NoteDecoder, grid: Mapping[str, list[float]], pieces: _StoredScores, rate: Callable[[Notes, Notes], float]
 ) -> tuple[NoteDecoder, float]:
-    """Improve one setting at a time, until none helps. Each stays within the range of its values."""
-    best = replace(best, **{key: min(max(getattr(best, key), min(row)), max(row)) for key, row in grid.items()})
-    rated: dict[NoteDecoder, float] = {}
-    for key, values in [*grid.items()] * _ROUNDS or [("", [])]:
-        options = [best, *(replace(best, **{key: float(value)}) for value in values)]
-        if new := [option for option in options if option not in rated]:
-            table = [
-                [
-                    rate(reference, option.decode(scores.values, scores.frame_s, scores.pitches, scores.duration_s))
-                    for option in new
-                ]
-                for scores, reference in pieces()
-            ]
-            rated.update(zip(new, np.mean(table, axis=0).tolist(), strict=True))
-        best = max(options, key=rated.__getitem__)
-    return best, rated[best]
+    """Improve one setting at a time, for a few rounds. Each stays within the range of its values."""
+    ratings: dict[NoteDecoder, float] = {}
+
+    def best_of(decoders: list[NoteDecoder]) -> NoteDecoder:
+        new = [decoder for decoder in decoders if decoder not in ratings]
+        table = []
+        for scores, reference in pieces if new else ():
+            found = (one.decode(scores.values, scores.frame_s, scores.pitches, scores.duration_s) for one in new)
+            table.append([rate(reference, notes) for notes in found])
+        if new:
+            ratings.update(zip(new, np.mean(table, axis=0).tolist(), strict=True))
+        return max(decoders, key=ratings.__getitem__)
+
+    within = {key: float(np.clip(getattr(start, key), min(values), max(values))) for key, values in grid.items()}
+    best = best_of([replace(start, **within)])
+    for _ in range(_ROUNDS):
+        for key, values in grid.items():
+            best = best_of([best, *(replace(best, **{key: float(value)}) for value in values)])
+    return best, ratings[best]

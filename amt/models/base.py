@@ -89,7 +89,7 @@ class Model(nn.Module):
         return logits | {name: reader(logits[name]) for name, reader in self.readers.items()}
 
     def loss_terms(self, logits: Named, targets: Named, weights: LossWeights) -> dict[str, Tensor]:
-        terms = {}
+        terms: dict[str, Tensor] = {}
         for name, head in self.heads.items():
             terms |= head.loss_terms(logits[name].float(), targets, weights)
         return terms

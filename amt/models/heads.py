@@ -48,8 +48,8 @@ class Head:
 
     axis: Literal["pitches", "drums", "none"] = "pitches"
     """One output a frame for each pitch, for each of `amt.music.events.DRUMS`, or in all."""
-    needs: str = "notes"
-    """The field of the labels that `target` reads. Training refuses pieces for which it is unknown."""
+    needs: tuple[str, ...] = ("notes",)
+    """The tables of the labels that `target` reads. Training refuses pieces for which one is unknown."""
 
     def __init__(self, name: str) -> None:
         self.name = name

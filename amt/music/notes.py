@@ -92,7 +92,7 @@ class Notes(Table):
     def __getitem__(self, index: slice | np.ndarray) -> "Notes": ...
     def __getitem__(self, index: Any) -> "Note | Notes":
         if isinstance(index, int | np.integer):
-            return next(iter(self._unchecked({name: values[[index]] for name, values in self.columns.items()})))
+            return next(iter(self._unchecked({name: values[[int(index)]] for name, values in self.columns.items()})))
         return self.select(index)
 
     def __repr__(self) -> str:

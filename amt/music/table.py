@@ -61,7 +61,7 @@ class Table:
         cls.COLUMNS = {name: value for name, value in vars(cls).items() if isinstance(value, Column)}
 
     def __init__(self, rows: np.ndarray | Sequence[Sequence[float]] = ()) -> None:
-        values = np.asarray(rows, dtype=float).T if len(rows) else [[]] * len(self._required())
+        values: Any = np.asarray(rows, dtype=float).T if len(rows) else [[]] * len(self._required())
         self._fill(self._by_name(values))
 
     @classmethod
@@ -82,8 +82,7 @@ class Table:
 
     def select(self, rows: slice | np.ndarray) -> Self:
         """By a slice, a mask or indices. The rows stay in order of time."""
-        is_mask = isinstance(rows, np.ndarray) and rows.dtype == bool
-        kept = np.flatnonzero(rows) if is_mask else np.sort(np.arange(len(self))[rows])
+        kept = np.sort(np.arange(len(self))[rows])
         return self._unchecked({name: values[kept] for name, values in self.columns.items()})
 
     def between(self, start_s: float, stop_s: float) -> Self:
@@ -96,6 +95,10 @@ class Table:
         times = {name: values for name, values in self.columns.items() if name.endswith("_s")}
         moved = {name: (values - origin_s) * stretch + start_s for name, values in times.items()}
         return self._unchecked(self.columns | moved)
+
+    def transposed(self, semitones: int) -> Self:
+        """Most events have no pitch to move."""
+        return self
 
     def excerpt(self, start_s: float, stop_s: float, stretch: float = 1.0) -> Self:
         """The rows `between` two times, uncut, on a clock that starts at the first and is stretched."""

@@ -7,9 +7,10 @@ No other module knows of older formats. In format 1, of 0.1.0 to 0.2.1:
 - Muon left complex weights to AdamW.
 """
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from amt.errors import AmtError
 
@@ -38,23 +39,23 @@ def model_contents(path: Path, stored: Any) -> dict[str, Any]:
     return contents
 
 
-def run_config(stored: Mapping[str, Any], version: int | None) -> dict[str, Any]:
+def run_config(stored: dict[str, Any]) -> dict[str, Any]:
     """Keys that are newer than the run stay absent: their defaults in code are what it was trained with."""
-    if version is not None:
-        return dict(stored)
+    if "task" in stored:
+        return stored
     optimizer = dict(stored["optimizer"])
     schedule = {key: optimizer.pop(key) for key in ("warmup", "cooldown", "epochs") if key in optimizer}
     return {**stored, "task": "notes", "optimizer": optimizer, "scheduler": {"shape": "linear", **schedule}}
 
 
-def optimizer_state(
-    checkpoint: Mapping[str, Any], weights: Sequence["torch.Tensor"], optimizer: "torch.optim.Optimizer"
-) -> dict[str, Any]:
-    """The state for a new `optimizer` over the model's `weights`. AdamW's mean gradient serves as Muon's momentum."""
+def update_checkpoint(
+    checkpoint: dict[str, Any], weights: Sequence["torch.Tensor"], optimizer: "torch.optim.Optimizer"
+) -> None:
+    """Fit its state to a new `optimizer` of the model's `weights`. AdamW's mean gradient serves as Muon's momentum."""
     (stored,) = checkpoint["optimizer_states"]
     is_muon = len(stored["param_groups"]) == 2
     if checkpoint["amt"]["format_version"] == FORMAT_VERSION or not is_muon:
-        return stored
+        return
     old_order = sorted(weights, key=lambda weight: weight.ndim > 1 and min(len(weight), weight[0].numel()) >= 8)
     states = {id(weight): stored["state"].get(index) for index, weight in enumerate(old_order)}
     adamw_weights, muon_weights = (group["params"] for group in optimizer.param_groups)
@@ -65,4 +66,23 @@ def optimizer_state(
     new_order = [*adamw_weights, *muon_weights]
     migrated = optimizer.state_dict()
     migrated["state"] = {index: states[id(weight)] for index, weight in enumerate(new_order) if states[id(weight)]}
-    return migrated
+    checkpoint["optimizer_states"] = [migrated]
+
+
+class OlderRun(NamedTuple):
+    """All that a run of format 1 holds of its data."""
+
+    data: dict[str, Any]
+    names_digest: str
+
+
+def run_beside(model: Path) -> OlderRun | None:
+    """The run in whose folder a model file without fingerprints lies."""
+    import yaml
+
+    folder = model.parent.parent if model.parent.name == "checkpoints" else model.parent
+    try:
+        config = yaml.safe_load((folder / "config.yaml").read_bytes())
+        return OlderRun(config["data"], json.loads((folder / "version.json").read_bytes())["pieces"])
+    except (OSError, ValueError, KeyError, TypeError, yaml.YAMLError):
+        return None

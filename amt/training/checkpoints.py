@@ -7,7 +7,7 @@ from typing import Any
 import lightning
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
-from amt.runtime.model_file import read_tensors, write_tensors
+from amt.runtime.tensor_files import read_tensors, write_tensors
 
 
 class AtomicIO(TorchCheckpointIO):

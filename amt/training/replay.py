@@ -16,12 +16,19 @@ _WARM_UP_STEPS = 3  # in which libraries make their plans, and the optimiser its
 
 
 class Replay:
-    """Call it with a batch's tensors, always of the same shapes, to take one step and get its loss."""
+    """Call it with a batch's tensors, always of the same shapes, to take one step and get its loss's terms."""
 
-    def __init__(self, loss_of: Callable[..., Tensor], optimizer: torch.optim.Optimizer, device: torch.device) -> None:
-        self.loss_of, self.optimizer, self.device = loss_of, optimizer, device
-        self._graph, self._stream, self._steps = torch.cuda.CUDAGraph(), torch.cuda.Stream(device), 0
-        self._rate, self._loss = torch.zeros((), device=device), torch.zeros((), device=device)
+    def __init__(
+        self, loss_terms: Callable[..., Tensor], optimizer: torch.optim.Optimizer, device: torch.device
+    ) -> None:
+        self.loss_terms = loss_terms
+        self.optimizer = optimizer
+        self.device = device
+        self._graph = torch.cuda.CUDAGraph()
+        self._stream = torch.cuda.Stream(device)
+        self._steps = 0
+        self._rate = torch.zeros((), device=device)
+        self._terms = torch.zeros((), device=device)
         self._batch: list[Tensor] = []
 
     def __call__(self, batch: Sequence[Tensor]) -> Tensor:
@@ -41,15 +48,15 @@ class Replay:
                     self._step()
             self._graph.replay()
         self._steps += 1
-        return self._loss.clone()
+        return self._terms.clone()
 
     def _step(self) -> None:
         self.optimizer.zero_grad()
-        loss = self.loss_of(*self._batch)
+        terms = self.loss_terms(*self._batch)
         with full_precision(self.device), self._rate_on_device():
-            loss.backward()
+            terms.sum().backward()
             self.optimizer.step()
-        self._loss.copy_(loss.detach())
+        self._terms = terms.detach()  # once recorded, memory of the graph's, which each replay fills anew
 
     @contextmanager
     def _rate_on_device(self) -> Iterator[None]:

@@ -22,6 +22,7 @@ augment:
   mix: 0.08
 loss: {velocity: 0.05}
 optimizer: {lr: 5.0e-3}
+scheduler: {warmup: 0.01}
 decoder:
   # Rendered clips hardly punish a low threshold or a note without an attack, but real recordings do.
   from_onsets: always

@@ -3,7 +3,8 @@
 defaults:
   - override /model: harmonic
 
-optimizer: {lr: 1.5e-3, warmup: 0.03, cooldown: 0.8}
+optimizer: {lr: 1.5e-3}
+scheduler: {warmup: 0.03, cooldown: 0.8}
 augment: {pitch_shift: 2}
 data:
   epoch_steps: 250

@@ -5,6 +5,7 @@ defaults:
   - override /frontend: fft
   - override /augment: none
   - override /optimizer: thesis
+  - override /scheduler: thesis
 
 frontend: {hop_samples: 128, taper: false, two_sided: true}
 model:

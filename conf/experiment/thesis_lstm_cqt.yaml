@@ -5,6 +5,7 @@ defaults:
   - override /frontend: cqt
   - override /augment: none
   - override /optimizer: thesis
+  - override /scheduler: thesis
 
 frontend: {hop_samples: 128, max_kernel_samples: null}
 model:

@@ -1,3 +1,2 @@
 name: adam
 lr: 1.0e-3
-epochs: [[10, 0.1], [100, 0.05], [120, 0.01], [150, 0.001]]  # from this epoch, lr times this

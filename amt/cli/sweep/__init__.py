@@ -9,33 +9,36 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
-from amt.cli.config import compose, new_run_dir
+from amt.cli.config import Configs, new_run_dir
 from amt.cli.launchers import Local, Slurm
+from amt.cli.settings import sweep_settings
 from amt.cli.sweep.results import Outcome, report
 from amt.cli.sweep.search import GridSearch, OptunaSearch, Search
 from amt.cli.sweep.space import Setting, Space
 from amt.cli.sweep.trials import Metrics, Trials
-from amt.errors import AmtError
 from amt.files.folders import user_path
 from amt.files.locks import exclusive
+from amt.settings import convert
+from amt.training.settings import TrainerSettings
 
 Start = Callable[[Setting], Future[Metrics | None]]
 """Queues one trial."""
 
 
-def sweep(overrides: Sequence[str], config_dir: str | None, force: bool) -> int:
-    space = Space(overrides, config_dir)
-    config = compose("train", space.first_overrides(), config_dir)
+def sweep(overrides: Sequence[str], configs: Configs, force: bool) -> int:
+    space = Space(overrides, configs)
+    config = configs.compose("train", space.first_overrides())
     folder = user_path(config["run_dir"] or new_run_dir("sweep"))
-    metric = config["sweep"]["metric"]
-    if metric not in ("score", "frame_accuracy", "note_score"):
-        raise AmtError(f"sweep.metric must be score, frame_accuracy or note_score, not {metric}")
-    search: Search
-    if config["sweep"]["search"] == "optuna":
-        search = OptunaSearch(space, config["sweep"]["trials"], config["sweep"]["seed"], folder)
+    settings, placement = sweep_settings(config)
+    metric = settings.metric
+    search: Search = (
+        GridSearch(space) if settings.search == "grid" else OptunaSearch(space, settings.trials, settings.seed, folder)
+    )
+    launcher: Local | Slurm
+    if placement.name == "slurm":
+        launcher = Slurm(placement, settings.parallel)
     else:
-        search = GridSearch(space)
-    launcher = Slurm(config) if config["launcher"]["name"] == "slurm" else Local(config)
+        launcher = Local(convert(TrainerSettings, config["trainer"], "trainer"), settings.parallel)
     trials = Trials(folder, space, launcher, metric, force)
     with exclusive(folder):
         trials.check()

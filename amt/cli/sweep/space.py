@@ -9,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, IntervalSweep
 from hydra.errors import HydraException
 
-from amt.cli.config import choices, quoted
+from amt.cli.config import Configs, quoted
 from amt.errors import AmtError
 
 Setting = dict[str, str]
@@ -20,8 +20,8 @@ REPEATED = ("seed",)
 
 
 class Space:
-    def __init__(self, overrides: Sequence[str], config_dir: str | None) -> None:
-        self.config_dir = config_dir
+    def __init__(self, overrides: Sequence[str], configs: Configs) -> None:
+        self.configs = configs
         self.fixed: list[str] = []
         varied: dict[str, list[str] | IntervalSweep] = {}
         for override in overrides:
@@ -46,7 +46,7 @@ class Space:
         if isinstance(value, IntervalSweep):
             return value
         if isinstance(value, Glob):
-            values = value.filter(choices(parsed.key_or_group, self.config_dir))
+            values = value.filter(self.configs.choices(parsed.key_or_group))
         else:
             values = list(dict.fromkeys(parsed.sweep_string_iterator()))
         if not values:

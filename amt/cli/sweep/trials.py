@@ -12,7 +12,7 @@ from amt.cli.launchers import Local, Slurm
 from amt.cli.sweep.space import REPEATED, Setting, Space, as_overrides, value_of
 from amt.errors import AmtError
 from amt.files.atomic import require_absent, write_text
-from amt.training.changes import is_free
+from amt.training.resuming import is_free
 
 Metrics = dict[str, Any]
 """The contents of a trial's `metrics.json`."""
@@ -46,7 +46,7 @@ class Trials:
         overrides = [*self._shared, *as_overrides(setting)]
         if not was_finished:
             write_text(folder / "overrides.txt", "".join(f"{override}\n" for override in overrides))
-        options = ["--config-dir", self.space.config_dir] if self.space.config_dir else []
+        options = self.space.configs.arguments
         cause = self.launcher.run(
             [*options, *overrides, "trainer.enable_progress_bar=false", f"run_dir={folder}"], folder
         )

@@ -2,19 +2,18 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from amt.data.labels import agreed_suffix, listed_suffixes
-from amt.data.pieces import SPLIT_NAMES, Piece, existing_root, file_piece
+from amt.data.pieces import SPLIT_NAMES, Piece, Reader, existing_root, file_piece
 from amt.data.sets.guitarset import MISALIGNED
 from amt.data.sets.urmp import mix_piece
 from amt.errors import AmtError
 from amt.files.folders import AUDIO_SUFFIXES, find_files
-from amt.formats import label_suffixes, read_bytes, read_notes, suffix_of
-from amt.music.notes import Notes
+from amt.formats import label_suffixes, read_bytes, read_performance, suffix_of
 
 _BACH10 = "-GTNotes.mat"
 _URMP = "urmp"  # stands for the Notes_*.txt files beside a mix
@@ -22,14 +21,14 @@ _GUITARSET_TAKE = re.compile(r"_(mic|mix|hex|hex_cln)$")
 
 
 def folder(
-    root: str | None = None,
+    root: str | Path | None = None,
     pitch_unit: str | None = None,
-    time_unit: str | None = None,
+    time_unit: str | int | float | None = None,
     label_suffix: str | Sequence[str] | None = None,
 ) -> list[Piece]:
     """The first `train`, `valid` or `test` folder on a file's path sets its split."""
     listing = _Listing(existing_root(root, "folder"))
-    read = partial(read_notes, pitch_unit=pitch_unit, time_unit=time_unit)
+    read = partial(read_performance, pitch_unit=pitch_unit, time_unit=str(time_unit) if time_unit else None)
     pieces = []
     for path in listing.recordings():
         candidates = _wanted(path, listing.labels_of(path), label_suffix)
@@ -83,7 +82,7 @@ class _Listing:
             found[_URMP] = self._urmp_notes.get(audio.parent)
         return {suffix: path for suffix, path in found.items() if path}
 
-    def piece(self, audio: Path, suffix: str, labels: Path, read: Callable[[Path], Notes]) -> Piece:
+    def piece(self, audio: Path, suffix: str, labels: Path, read: Reader) -> Piece:
         folders = (name.lower() for name in audio.relative_to(self.top).parts[:-1])
         split = next((name for name in folders if name in SPLIT_NAMES), None)
         if suffix == _URMP:

@@ -11,7 +11,7 @@ from amt.files.folders import find_audio
 _SPLITS = {"train": "train", "validation": "valid", "test": "test"}
 
 
-def maestro(root: str | None = None) -> list[Piece]:
+def maestro(root: str | Path | None = None) -> list[Piece]:
     """The listed recordings that are present, in any audio format, with the published splits."""
     folder = existing_root(root, "maestro")
     tables = [path for pattern in ("maestro-v*.json", "maestro-v*.csv") for path in sorted(folder.rglob(pattern))]

@@ -1,5 +1,7 @@
 """MAPS: `PIANO/MUS/MAPS_MUS-PIECE_PIANO.wav` beside its labels."""
 
+from pathlib import Path
+
 from amt.data.pieces import Piece, existing_root, file_piece
 from amt.data.splits import complete_splits
 from amt.errors import AmtError
@@ -8,7 +10,7 @@ from amt.files.folders import find_audio
 _REAL_PIANOS = ("ENSTDkAm", "ENSTDkCl")
 
 
-def maps(root: str | None = None) -> list[Piece]:
+def maps(root: str | Path | None = None) -> list[Piece]:
     """Test on the real pianos. Train and validate on the synthetic ones, split by piece, without the test pieces."""
     folder, pieces = existing_root(root, "maps"), []
     for path in find_audio(folder):

@@ -15,7 +15,9 @@ _TEST = {3: _THESIS_TEST, 10: (*_THESIS_TEST, "2298", "2191", "2556", "2416", "2
 _VALID = ("2131", "2384", "1792", "2514", "2567", "1876")  # Deep Complex's
 
 
-def musicnet(root: str | None, url: str, md5: str, download: bool | None = None, test_pieces: int = 3) -> list[Piece]:
+def musicnet(
+    root: str | Path | None, url: str, md5: str, download: bool | None = None, test_pieces: int = 3
+) -> list[Piece]:
     """Downloads into the default root or an empty one; a root that is missing may be misspelt, so needs `download`."""
     if test_pieces not in _TEST:
         raise AmtError(f"data.test_pieces must be 3 or 10, not {test_pieces}")

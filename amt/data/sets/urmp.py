@@ -10,7 +10,7 @@ from amt.formats.research import read_urmp
 _TEST = ("01", "02", "12", "13", "24", "25", "31", "38", "39")  # MT3's (Gardner et al. 2022)
 
 
-def urmp(root: str | None = None) -> list[Piece]:
+def urmp(root: str | Path | None = None) -> list[Piece]:
     folder = existing_root(root, "urmp")
     mixes = [path for path in find_audio(folder) if path.name.startswith("AuMix_")]
     if not mixes:

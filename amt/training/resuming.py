@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from amt.data.sources import RUN_KEYS
-
-LIMITS = ("max_steps", "max_epochs", "max_time")
+LIMITS = ("trainer.max_steps", "trainer.max_epochs", "trainer.max_time")
 
 # How a run is carried out, not what it learns. The pieces are compared in place of their root, which may move.
 _FREE = (
@@ -21,7 +19,7 @@ _FREE = (
     "sweep",
     "launcher",
 )
-_FREE_IN_DATA = ("root", "samples", "download", "url", *RUN_KEYS)
+_FREE_IN_DATA = ("root", "samples", "download", "url", "cache_dir", "default_limit", "epoch_steps")
 
 
 def is_free(key: str) -> bool:

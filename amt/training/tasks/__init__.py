@@ -1,0 +1,1 @@
+"""Tasks: what is learned. The loop, resuming, sweeps, logging, the model file and export serve them all."""
