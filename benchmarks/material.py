@@ -1,5 +1,6 @@
 """Seeded inputs."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -7,19 +8,23 @@ import soundfile
 import soxr
 
 from amt.music.notes import Notes
-from amt.synthesis.clips import Studio
+from amt.synthesis.studio import Studio
 
 _CLIP_S = 10
+_DIFFERENT_CLIPS = 6
 
 
 def write_music(path: Path, seconds: int, rate: int = 44100, channels: int = 2) -> Notes:
     """A recording of piano, guitar and ensembles, which repeats after a minute, and its notes."""
     studio = Studio({"piano": 2, "guitar": 1, "chorale": 1}, _CLIP_S)
-    seeds = [(index % 6,) for index in range(-(-seconds // _CLIP_S))]
-    clips = {seed: (soxr.resample(*studio.audio(seed), rate), studio.notes(seed)) for seed in set(seeds)}
+    clips = []
+    for seed in range(min(math.ceil(seconds / _CLIP_S), _DIFFERENT_CLIPS)):
+        clips.append((soxr.resample(*studio.audio((seed,)), rate), studio.labels((seed,)).notes))
+    channel_gains = np.linspace(1, 0.8, channels)
+    placed = []
     with soundfile.SoundFile(path, "w", rate, channels) as file:
-        for index, seed in enumerate(seeds):
-            file.write(np.outer(clips[seed][0][: (seconds - index * _CLIP_S) * rate], np.linspace(1, 0.8, channels)))
-    return Notes.join(clips[seed][1].excerpt(-index * _CLIP_S, np.inf) for index, seed in enumerate(seeds)).clip(
-        seconds
-    )
+        for index, start_s in enumerate(range(0, seconds, _CLIP_S)):
+            samples, notes = clips[index % _DIFFERENT_CLIPS]
+            file.write(np.outer(samples[: (seconds - start_s) * rate], channel_gains))
+            placed.append(notes.retimed(origin_s=0, start_s=start_s))
+    return Notes.join(placed).clip(seconds)

@@ -1,5 +1,6 @@
-"""`amt render`."""
+"""`amt render`. What is slow to import is imported late, so that `--help` is quick."""
 
+from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -7,12 +8,29 @@ from pathlib import Path
 from amt.cli import complain
 from amt.cli.arguments import Parser
 from amt.errors import AmtError
-from amt.files.naming import FORMATS, output_names
+from amt.files.naming import output_names
 
 _MAX_HOURS = 2
 
 
 def main(arguments: Sequence[str]) -> int:
+    options = _parse(arguments)
+
+    from amt.synthesis.performing.fonts import find_font
+
+    outputs = _outputs(options.scores, options.output)
+    font = find_font(options.font) if options.font else None
+    failed = False
+    for score, (audio, labels) in outputs.items():
+        try:
+            _render(score, audio, labels, font, options)
+        except AmtError as error:
+            complain(error)
+            failed = True
+    return int(failed)
+
+
+def _parse(arguments: Sequence[str]) -> Namespace:
     parser = Parser(
         "render", "scores/ -o labelled --font FluidR3_GM", more=" Subfolders are kept, so train/ and test/ stay splits."
     )
@@ -23,43 +41,51 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_force()
     options = parser.parse_args(arguments)
-
-    from amt.audio.files import write_wav
-    from amt.files.atomic import require_absent, write_files
-    from amt.files.folders import find_files
-    from amt.formats import read_notes
-    from amt.inference.result import Result
-    from amt.synthesis import SAMPLE_RATE
-    from amt.synthesis.performance import perform
-    from amt.synthesis.soundfont import find_font
-
-    top = options.scores if options.scores.is_dir() else options.scores.parent
-    found = find_files(top) if options.scores.is_dir() else [options.scores]
-    paths = [path for path in found if path.name.lower().endswith((".mid", ".midi", FORMATS["tsv"]))]
-    if not paths:
-        raise AmtError(f"{options.scores}: holds no MIDI files")
     if options.instrument not in range(1, 129) or options.seed < 0:
         raise AmtError("--instrument runs from 1 to 128, and --seed from 0")
-    font, failures = options.font and find_font(options.font), 0
-    names = output_names([path.with_name(path.name.replace(FORMATS["tsv"], ".tsv")) for path in paths])
+    return options
+
+
+def _outputs(scores: Path, output: Path) -> dict[Path, tuple[Path, Path]]:
+    """For each score, where its audio and its labels go."""
+    from amt.files.folders import find_files
+    from amt.formats import suffix_of
+
+    table_suffix = suffix_of("tsv")
+    top = scores if scores.is_dir() else scores.parent
+    found = find_files(top) if scores.is_dir() else [scores]
+    paths = [path for path in found if path.name.lower().endswith((".mid", ".midi", table_suffix))]
+    if not paths:
+        raise AmtError(f"{scores}: holds no MIDI files")
+    names = output_names([path.with_name(path.name.replace(table_suffix, ".tsv")) for path in paths])
+    outputs = {}
     for path, name in zip(paths, names, strict=True):
-        audio, labels = (
-            options.output / path.parent.relative_to(top) / (name + suffix) for suffix in (".wav", FORMATS["tsv"])
-        )
-        try:
-            if not options.force:
-                require_absent([audio, labels])
-            notes = read_notes(path)
-            if not notes or notes.end_s > _MAX_HOURS * 3600:
-                raise AmtError(f"{path}: has no pitched notes, or is longer than the limit of {_MAX_HOURS} hours")
-            samples = perform(notes, font, options.instrument, options.seed)
-            writers = {
-                audio: partial(write_wav, blocks=[samples], sample_rate=SAMPLE_RATE),
-                labels: partial(Result(notes, notes, notes.end_s).write, format="tsv"),
-            }
-            write_files(writers, options.force)
-            print(f"{path}: {len(notes)} notes -> {audio}")
-        except AmtError as error:
-            complain(error)
-            failures += 1
-    return int(failures > 0)
+        folder = output / path.parent.relative_to(top)
+        outputs[path] = (folder / f"{name}.wav", folder / f"{name}{table_suffix}")
+    return outputs
+
+
+def _render(score: Path, audio: Path, labels: Path, font: Path | None, options: Namespace) -> None:
+    """A table of notes cannot label drums or the course of a bend, so neither is played."""
+    from amt.audio.files import write_wav
+    from amt.files.atomic import require_absent, write_files
+    from amt.formats import read_performance
+    from amt.inference.result import Result
+    from amt.synthesis import SAMPLE_RATE
+    from amt.synthesis.as_written import play_as_written
+
+    if not options.force:
+        require_absent([audio, labels])
+    performance = read_performance(score)
+    if not performance.notes or performance.notes.end_s > _MAX_HOURS * 3600:
+        raise AmtError(f"{score}: has no pitched notes, or is longer than the limit of {_MAX_HOURS} hours")
+    try:
+        samples, notes = play_as_written(performance.notes, font, options.instrument, options.seed)
+    except AmtError as error:
+        raise AmtError(f"{score}: {error}") from error
+    writers = {
+        audio: partial(write_wav, blocks=[samples], sample_rate=SAMPLE_RATE),
+        labels: partial(Result(notes, parts=performance.parts).write, format="tsv"),
+    }
+    write_files(writers, options.force)
+    print(f"{score}: {len(notes)} notes -> {audio}")

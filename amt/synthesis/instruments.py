@@ -4,70 +4,71 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from amt.music.notes import Notes
-
 
 @dataclass(frozen=True)
 class Instrument:
-    """`programs` are General MIDI, from 1. `ring_s` is how long a struck note at middle C stays audible."""
-
     name: str
     family: str
-    programs: tuple[int, ...]
+    """Decides the manner of playing, and the synthesiser's kind of sound."""
     lowest: int
     highest: int
+    programs: tuple[int, ...]
+    """The General MIDI programs, from 1, that may play its parts. The synthesiser imitates the first."""
     ring_s: float = np.inf
+    """How long a struck note at middle C stays audible."""
 
     @property
     def struck(self) -> bool:
         return self.family in ("piano", "guitar", "plucked", "mallet")
 
-
-@dataclass(frozen=True)
-class Part:
-    instrument: Instrument
-    notes: Notes
-    gain_db: float = 0.0
-    melodic: bool = False
-    """A single line, whose notes may be slurred into each other."""
+    def reaches(self, pitch: np.ndarray) -> np.ndarray:
+        return (pitch >= self.lowest) & (pitch <= self.highest)
 
 
-PIANO = Instrument("piano", "piano", (1, 1, 1, 2, 2, 4), 21, 108, 10.0)
-GUITAR = Instrument("guitar", "guitar", (25, 25, 25, 26, 26, 26, 26, 26, 27, 27, 28, 28, 30), 38, 86, 4.0)
-BASS = Instrument("bass", "guitar", (33, 34, 35, 36), 28, 60, 1.5)
-DRUMS = Instrument("drums", "drums", (1, 9, 17, 33), 35, 81)
-ORGAN = Instrument("organ", "organ", (21, 22, 23, 81, 82), 36, 91)
-SECTION = Instrument("strings", "organ", (49, 49, 62, 53), 36, 88)
+PIANO = Instrument("piano", "piano", 21, 108, programs=(1, 1, 1, 2, 2, 4), ring_s=10.0)
+GUITAR = Instrument(
+    "guitar", "guitar", 38, 86, programs=(25, 25, 25, 26, 26, 26, 26, 26, 27, 27, 28, 28, 30), ring_s=4.0
+)
+OPEN_STRINGS = np.array([40, 45, 50, 55, 59, 64])
+"""A guitar's."""
+BASS = Instrument("bass", "guitar", 28, 60, programs=(33, 34, 35, 36), ring_s=1.5)
+DRUMS = Instrument("drums", "drums", 35, 81, programs=(1, 9, 17, 33))
+"""Its programs are kits, and the pitches of its notes are General MIDI's drum keys."""
+ORGAN = Instrument("organ", "organ", 36, 91, programs=(21, 22, 23, 81, 82))
+SECTION = Instrument("strings", "organ", 36, 88, programs=(49, 49, 62, 53))
 KEYBOARDS = (
-    Instrument("electric piano", "piano", (3, 5, 5, 6), 28, 100, 5.0),
-    Instrument("harpsichord", "plucked", (7, 8), 29, 89, 3.0),
-    Instrument("harp", "plucked", (47, 108, 106), 36, 96, 1.5),
-    Instrument("vibraphone", "mallet", (12,), 53, 89, 3.0),
-    Instrument("marimba", "mallet", (13, 46), 45, 96, 0.4),
+    Instrument("electric piano", "piano", 28, 100, programs=(3, 5, 5, 6), ring_s=5.0),
+    Instrument("harpsichord", "plucked", 29, 89, programs=(7, 8), ring_s=3.0),
+    Instrument("harp", "plucked", 36, 96, programs=(47, 108, 106), ring_s=1.5),
+    Instrument("vibraphone", "mallet", 53, 89, programs=(12,), ring_s=3.0),
+    Instrument("marimba", "mallet", 45, 96, programs=(13, 46), ring_s=0.4),
     ORGAN,
 )
-VOICES = tuple(
-    Instrument(name, "voice", (53, 54, 54, 55, 86), lowest, highest)
-    for name, lowest, highest in (("bass voice", 40, 64), ("tenor", 46, 70), ("alto", 52, 76), ("soprano", 58, 83))
+_VOICE_PROGRAMS = (53, 54, 54, 55, 86)
+VOICES = (
+    Instrument("bass voice", "voice", 40, 64, _VOICE_PROGRAMS),
+    Instrument("tenor", "voice", 46, 70, _VOICE_PROGRAMS),
+    Instrument("alto", "voice", 52, 76, _VOICE_PROGRAMS),
+    Instrument("soprano", "voice", 58, 83, _VOICE_PROGRAMS),
 )
 BOWED = (
-    Instrument("violin", "bowed", (41, 41, 111), 55, 100),
-    Instrument("viola", "bowed", (42,), 48, 86),
-    Instrument("cello", "bowed", (43,), 36, 79),
-    Instrument("double bass", "bowed", (44,), 28, 57),
+    Instrument("violin", "bowed", 55, 100, programs=(41, 41, 111)),
+    Instrument("viola", "bowed", 48, 86, programs=(42,)),
+    Instrument("cello", "bowed", 36, 79, programs=(43,)),
+    Instrument("double bass", "bowed", 28, 57, programs=(44,)),
 )
 WINDS = (
-    Instrument("flute", "flute", (74, 74, 75, 73), 60, 96),
-    Instrument("oboe", "reed", (69,), 58, 89),
-    Instrument("cor anglais", "reed", (70,), 52, 79),
-    Instrument("clarinet", "clarinet", (72,), 50, 91),
-    Instrument("bassoon", "reed", (71,), 34, 72),
-    Instrument("alto saxophone", "reed", (66, 65), 51, 82),
-    Instrument("tenor saxophone", "reed", (67, 68), 42, 74),
-    Instrument("trumpet", "brass", (57, 57, 60), 54, 84),
-    Instrument("horn", "brass", (61,), 39, 77),
-    Instrument("trombone", "brass", (58,), 38, 72),
-    Instrument("tuba", "brass", (59,), 28, 58),
+    Instrument("flute", "flute", 60, 96, programs=(74, 74, 75, 73)),
+    Instrument("oboe", "reed", 58, 89, programs=(69,)),
+    Instrument("cor anglais", "reed", 52, 79, programs=(70,)),
+    Instrument("clarinet", "clarinet", 50, 91, programs=(72,)),
+    Instrument("bassoon", "reed", 34, 72, programs=(71,)),
+    Instrument("alto saxophone", "reed", 51, 82, programs=(66, 65)),
+    Instrument("tenor saxophone", "reed", 42, 74, programs=(67, 68)),
+    Instrument("trumpet", "brass", 54, 84, programs=(57, 57, 60)),
+    Instrument("horn", "brass", 39, 77, programs=(61,)),
+    Instrument("trombone", "brass", 38, 72, programs=(58,)),
+    Instrument("tuba", "brass", 28, 58, programs=(59,)),
 )
 ORCHESTRA = BOWED + WINDS
 ALL = (PIANO, GUITAR, BASS, *KEYBOARDS, *ORCHESTRA, SECTION, *VOICES)
@@ -76,9 +77,3 @@ ALL = (PIANO, GUITAR, BASS, *KEYBOARDS, *ORCHESTRA, SECTION, *VOICES)
 def for_program(program: int) -> Instrument:
     """The instrument that plays a General MIDI program; the piano where none does."""
     return next((instrument for instrument in ALL if program in instrument.programs), PIANO)
-
-
-def that_can_play(rng: np.random.Generator, notes: Notes, choices: tuple[Instrument, ...]) -> Instrument:
-    """One of the choices whose range holds the most of the notes."""
-    held = np.array([((notes.pitch >= one.lowest) & (notes.pitch <= one.highest)).sum() for one in choices])
-    return choices[rng.choice(np.flatnonzero(held >= 0.92 * held.max()))]

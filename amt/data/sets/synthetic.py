@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from amt.data.pieces import SPLITS, Piece
 from amt.data.sets.generated import clip_pieces
-from amt.synthesis.clips import Studio
+from amt.settings import Amount, Positive, Whole
+from amt.synthesis.studio import Studio
 
 
 def synthetic(
-    styles: Mapping[str, float], clips: Mapping[str, int], clip_s: float, expression: float, seed: int = 0
+    styles: Mapping[str, Amount], clips: Mapping[str, Whole], clip_s: Positive, expression: Amount, seed: Whole = 0
 ) -> list[Piece]:
     """Generated music on the built-in synthesiser. Every clip has timbres of its own."""
     studio = Studio(styles, clip_s, expression)

@@ -10,9 +10,10 @@ _INAUDIBLE = 1e-15  # smaller factors would have denormal products, which a CPU 
 
 def decaying_modes(hz: np.ndarray, decay_per_s: np.ndarray, amplitudes: np.ndarray, samples: int) -> np.ndarray:
     """A sum of damped sinusoids. exp(s(t + u)) = exp(st) exp(su) makes it one matrix product."""
-    poles, size = (2j * np.pi * hz - decay_per_s) / SAMPLE_RATE, int(samples**0.5) + 1
-    starts = _geometric(amplitudes, np.exp(size * poles), size)
-    within = _geometric(1j, np.exp(poles.conj()), size)  # Im(ab) is the dot product of a and i conj(b)
+    poles = (2j * np.pi * hz - decay_per_s) / SAMPLE_RATE
+    block = int(samples**0.5) + 1
+    starts = _geometric(amplitudes, np.exp(block * poles), block)
+    within = _geometric(1j, np.exp(poles.conj()), block)  # Im(ab) is the dot product of a and i conj(b)
     return (starts @ within.T).flatten()[:samples].numpy()
 
 

@@ -1,0 +1,26 @@
+"""Random draws. Their order makes a seed's clip, so to add, drop or swap one changes the data."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+Rng = np.random.Generator
+
+
+def pick(rng: Rng, choices: Sequence[T]) -> T:
+    """List a choice several times to make it likelier."""
+    return choices[int(rng.integers(len(choices)))]
+
+
+def log_uniform(rng: Rng, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def wander(rng: Rng, length: int, period: float) -> np.ndarray:
+    """A random curve of about unit size that turns every `period` points."""
+    positions = np.arange(length) / period + rng.random()
+    turns = np.arange(length / period + 3)
+    return np.interp(positions, turns, rng.normal(size=len(turns)))

@@ -1,0 +1,128 @@
+"""Styles: each composes or arranges one clip."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from amt.music.events import Beats, Keys, Metres
+from amt.music.notes import Notes
+from amt.music.performance import Performance
+from amt.synthesis import instruments
+from amt.synthesis.chance import Rng, log_uniform, pick
+from amt.synthesis.composing import guitar, lines
+from amt.synthesis.composing.composition import Composition, WrittenPart
+from amt.synthesis.composing.harmony import Harmony
+from amt.synthesis.composing.passages import for_ensemble, for_one_player, line_for_one_of, passage
+from amt.synthesis.instruments import Instrument
+
+Scores = Sequence[Performance]
+
+_TUNE_BEATS = (0.25, 0.5, 0.5, 0.5, 1, 1, 1, 1.5, 2, 3)
+_LAST_KEYBOARD_PROGRAM = 8
+
+
+def piano(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    return _keyboard_music(rng, duration_s, scores, instruments.PIANO)
+
+
+def keyboard(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    return _keyboard_music(rng, duration_s, scores, pick(rng, instruments.KEYBOARDS))
+
+
+def guitarist(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    harmony = Harmony(rng, duration_s)
+    if rng.random() < 0.38:
+        return harmony.without_bars(WrittenPart(instruments.GUITAR, guitar.solo(harmony), melodic=True))
+    return harmony.in_bars(WrittenPart(instruments.GUITAR, guitar.chords(harmony)))
+
+
+def chorale(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    players = pick(rng, (instruments.ORCHESTRA,) * 4 + (instruments.BOWED, instruments.VOICES, instruments.VOICES))
+    harmony = Harmony(rng, duration_s, beats_per_chord=1)
+    voices = lines.voices(harmony, count=pick(rng, (2, 3, 4, 4, 4, 4, 5)))
+    return harmony.without_bars(*(line_for_one_of(rng, voice, players) for voice in voices))
+
+
+def ensemble(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    """Chamber music from a score, or a chorale where the scores have none."""
+    chamber = [score for score in scores if score.notes.instrument.max(initial=0) > _LAST_KEYBOARD_PROGRAM]
+    if not chamber:
+        return chorale(rng, duration_s, scores)
+    return for_ensemble(rng, passage(rng, duration_s, chamber))
+
+
+def song(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    """A sung or played tune, alone or accompanied."""
+    harmony = Harmony(rng, duration_s)
+    soloists = instruments.VOICES if rng.random() < 0.72 else instruments.ORCHESTRA
+    tune = _tune(harmony, pick(rng, soloists))
+    if scores and rng.random() < 0.2:
+        # An art song's piano part is as rich as a solo. This one shares no beat or key with the tune.
+        return Composition([tune, *piano(rng, duration_s, scores).parts])
+    if rng.random() < 0.45:
+        return harmony.in_bars(tune, _backing(harmony))
+    return harmony.without_bars(tune)
+
+
+def band(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    harmony = Harmony(rng, duration_s)
+    bass = WrittenPart(instruments.BASS, lines.bass_line(harmony), melodic=True)
+    tune = _tune(harmony, pick(rng, instruments.VOICES * 3 + instruments.WINDS))
+    backing = _backing(harmony)
+    drums = WrittenPart(instruments.DRUMS, lines.drums(harmony), gain_db=rng.uniform(-10, 0))
+    return harmony.in_bars(tune, backing, bass, drums)
+
+
+def scatter(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    """Notes in no key and on no beat, over an instrument's whole range, which music rarely covers."""
+    instrument = instruments.PIANO if rng.random() < 0.6 else pick(rng, instruments.ALL)
+    count = round(duration_s * log_uniform(rng, 0.7, 6)) + 1
+    onset_s = rng.uniform(0, duration_s, count)
+    pitch = rng.integers(instrument.lowest, instrument.highest + 1, count)
+    offset_s = onset_s + 0.1 + rng.exponential(0.6, count)
+    part = WrittenPart(instrument, Notes.from_columns(onset_s, offset_s, pitch))
+    return Composition([part], Beats(), Metres(), Keys())
+
+
+def noise(rng: Rng, duration_s: float, scores: Scores) -> Composition:
+    """No notes: drums, or nothing but the room."""
+    if rng.random() < 0.3:
+        harmony = Harmony(rng, duration_s, beats_per_chord=pick(rng, (2, 2, 2, 3)))  # alone, they make 4 sound as 2
+        return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, lines.drums(harmony))), keys=Keys())
+    return Composition([], Beats(), Metres(), Keys())
+
+
+STYLES: dict[str, Callable[[Rng, float, Scores], Composition]] = {
+    "piano": piano,
+    "keyboard": keyboard,
+    "guitar": guitarist,
+    "chorale": chorale,
+    "ensemble": ensemble,
+    "song": song,
+    "band": band,
+    "scatter": scatter,
+    "noise": noise,
+}
+
+
+def _keyboard_music(rng: Rng, duration_s: float, scores: Scores, instrument: Instrument) -> Composition:
+    if scores and rng.random() < 0.85:
+        return for_one_player(passage(rng, duration_s, scores), instrument)
+    harmony = Harmony(rng, duration_s)
+    lowest = int(rng.integers(58, 78))
+    notes = Notes.join([lines.accompaniment(harmony), lines.melody(harmony, lowest, lowest + 22, _TUNE_BEATS)])
+    return harmony.in_bars(WrittenPart(instrument, notes, with_pedal=instrument is instruments.PIANO))
+
+
+def _tune(harmony: Harmony, instrument: Instrument) -> WrittenPart:
+    notes = lines.melody(harmony, instrument.lowest, instrument.highest, _TUNE_BEATS)
+    return WrittenPart(instrument, notes, gain_db=harmony.rng.uniform(0, 5), melodic=True)
+
+
+def _backing(harmony: Harmony) -> WrittenPart:
+    rng = harmony.rng
+    if rng.random() < 0.35:
+        return WrittenPart(instruments.GUITAR, guitar.chords(harmony))
+    if rng.random() < 0.8:
+        return WrittenPart(instruments.PIANO, lines.accompaniment(harmony), with_pedal=True)
+    instrument = pick(rng, (*instruments.KEYBOARDS, instruments.SECTION))
+    return WrittenPart(instrument, lines.accompaniment(harmony))

@@ -1,0 +1,1 @@
+"""How a take sounds. `mix.render` plays each player's gestures on its source, and adds what is not a note."""

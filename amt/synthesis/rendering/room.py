@@ -1,0 +1,49 @@
+"""What a room and a microphone add."""
+
+import numpy as np
+import scipy
+
+from amt.synthesis import SAMPLE_RATE
+from amt.synthesis.chance import Rng, log_uniform, pick, wander
+from amt.synthesis.rendering.filters import filtered, noise_band, resonances
+from amt.synthesis.rendering.modes import decaying_modes
+
+
+def room_noise(rng: Rng, samples: int) -> np.ndarray:
+    """Hiss, rumble, gusts or crackle, some of it with mains hum, at unit power."""
+    sound = noise_band(rng, samples, centre_hz=log_uniform(rng, 15, 6000), steepness=rng.uniform(0, 3))
+    if rng.random() < 0.5:
+        gusts = rng.uniform(0.3, 1.5) * wander(rng, samples, period=log_uniform(rng, 100, 8000))
+        sound *= np.exp(gusts).astype(np.float32)
+    sound = filtered(sound, resonances(rng, depth_db=rng.uniform(0, 5)))
+    if rng.random() < 0.25:
+        hum = _mains_hum(rng, samples)
+        sound = sound / sound.std() + hum / hum.std() * log_uniform(rng, 0.3, 10)
+    return sound / sound.std()
+
+
+def in_a_room(rng: Rng, sound: np.ndarray) -> np.ndarray:
+    """With reverberation, a microphone's colour and a floor of noise, for clips that augmentation never sees."""
+    time_s = np.arange(SAMPLE_RATE) / SAMPLE_RATE
+    echoes = noise_band(rng, SAMPLE_RATE, centre_hz=500, steepness=0.7)
+    reverberation_s = rng.uniform(0.3, 1.8)
+    echoes = echoes * np.exp(-6.9 * time_s / reverberation_s) * (time_s > 0.005)
+    echoes *= log_uniform(rng, 0.1, 0.6) / np.linalg.norm(echoes)
+    reflected = scipy.signal.fftconvolve(sound, echoes)[: len(sound)]
+    heard = filtered(sound + reflected, resonances(rng, depth_db=3))
+    floor = room_noise(rng, len(sound)) * heard.std() * log_uniform(rng, 0.005, 0.08)
+    return (heard + floor).astype(np.float32)
+
+
+def overdriven(rng: Rng, sound: np.ndarray) -> np.ndarray:
+    bias = 0.1  # which adds even harmonics
+    driven = rng.uniform(0.7, 2.5) * sound / max(np.abs(sound).max(), 1e-9)
+    return np.tanh(driven + bias) - np.float32(np.tanh(bias))
+
+
+def _mains_hum(rng: Rng, samples: int) -> np.ndarray:
+    order = np.arange(1, 13)
+    levels = rng.lognormal(0, 1.2, len(order)) / order ** rng.uniform(0.5, 2)
+    phases = np.exp(7j * rng.random(len(order)))
+    mains_hz = pick(rng, (50, 60)) * rng.normal(1, 0.001)
+    return decaying_modes(mains_hz * order, np.zeros(len(order)), levels * phases, samples)
