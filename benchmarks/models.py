@@ -19,10 +19,10 @@ from amt.evaluation.comparison import METRICS
 from amt.evaluation.scoring import score_files
 from amt.metrics.notes import note_metrics
 from amt.music.grid import MultiF0, frame_times
-from amt.runtime.model_format import SHIPPED, locate
+from amt.runtime.shipped import SHIPPED, locate
 from amt.synthesis import SAMPLE_RATE
-from amt.synthesis.performance import perform
-from amt.synthesis.soundfont import find_font
+from amt.synthesis.as_written import play_as_written
+from amt.synthesis.performing.fonts import find_font
 
 Version = Callable[[Piece], tuple[tuple[np.ndarray, float], amt.Notes]]
 _CHECKED_S = 12
@@ -43,7 +43,8 @@ def rendered(piece: Piece) -> tuple[tuple[np.ndarray, float], amt.Notes]:
     programs = {"guitarset": 26, "maps": 1}.get(
         piece.group, np.select([notes.pitch < 56, notes.pitch < 68], [71, 72], 41)
     )
-    return (perform(notes.replace(instrument=programs), find_font("sf_GMbank"), 1, 0), SAMPLE_RATE), notes
+    samples, _ = play_as_written(notes.replace(instrument=programs), find_font("sf_GMbank"), default_program=1, seed=0)
+    return (samples, SAMPLE_RATE), notes
 
 
 def score(model: amt.Transcriber, pieces: list[Piece], version: Version) -> dict[str, np.ndarray]:
