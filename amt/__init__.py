@@ -8,7 +8,7 @@ from amt.errors import AmtError, AmtWarning
 
 if TYPE_CHECKING:
     from amt.decoding.notes import Event
-    from amt.formats import read_notes
+    from amt.formats import read_notes, read_performance, save_performance
     from amt.inference.options import Options
     from amt.inference.result import Result
     from amt.inference.stream import Stream
@@ -31,6 +31,8 @@ __all__ = [
     "Transcriber",
     "load",
     "read_notes",
+    "read_performance",
+    "save_performance",
 ]
 
 # Importing ONNX Runtime writes a device ID and queues telemetry unless this is set. It is set here, and not where we
@@ -49,6 +51,8 @@ _HOMES = {
     "Transcriber": "inference.transcriber",
     "load": "runtime.loading",
     "read_notes": "formats",
+    "read_performance": "formats",
+    "save_performance": "formats",
 }
 
 

@@ -1,7 +1,10 @@
 import contextlib
 import io
+import json
+import subprocess
+import sys
+from dataclasses import replace
 
-import mido
 import mir_eval
 import numpy as np
 import pytest
@@ -9,32 +12,32 @@ from conftest import as_rows
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amt import AmtError, Notes, Result, read_notes
+import amt.audio
+import amt.formats
+from amt import AmtError, Notes, Performance, Result, read_notes, read_performance, save_performance
 from amt.cli import main
-from amt.formats import cells
-from amt.formats.multi_f0 import read_multi_f0
-from amt.music.grid import frame_times, piano_roll
+from amt.cli.batch import Batch
+from amt.formats import base, format_of, label_suffixes, writable_formats
+from amt.music.events import Beats, Bends, Hits, Keys, Metres, Pedals, Tempos
+from amt.music.grid import MultiF0, frame_times, piano_roll
+from amt.music.performance import Part
 
-EXPECTED = Notes([(0.5, 1.25, 61), (1.0, 2.0, 58), (2.5, 3.0, 69)])
-CLEAN = "0.5\t1.25\t61\n1.0\t2.0\t58\n2.5\t3.0\t69\n"
-FORMS = {
-    "clean": CLEAN,
-    "commas": CLEAN.replace("\t", ", "),
-    "decimal commas": CLEAN.replace("\t", ";").replace(".", ","),
-    "decimal commas and spaces": CLEAN.replace("\t", "  ").replace(".", ","),
-    "quoted decimal commas": '"0,5","1,25",61\n1,2,58\n"2,5",3,69',
-    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "old mac": CLEAN.replace("\n", "\r"),
-    "utf-16": CLEAN.encode("utf-16"),
-    "latin title": "Étude in C, op. 10 no. 1\n\n".encode("cp1252") + CLEAN.encode(),
-    "empty rows and columns": "\t\t\t\n\t" + CLEAN.replace("\n", "\t\n\n\t"),
-    "header in any order": "My notes;;\n;;\nPITCH;Offset (s);onset_s\n61;1,25;0,5\n58;2;1\n69;3;2,5\n",
-    "durations in ms": "start (ms),duration (ms),note\n500,750,C#4\n1000,1000,Bb3\n2500,500,a4\n",
-    "hz by header": "onset offset frequency\n0.5 1.25 277.183\n1 2 233.082\n2.5 3 440\n",
-    "audacity": "0.500000\t1.250000\tC#4\n\\\t100.0\t900.0\n1.000000\t2.000000\tBb3\n2.500000\t3.000000\t69\n",
-    "comments": "# made by hand\n# onset offset pitch\n" + CLEAN.replace("\t", " "),
-    "unsorted": "".join(reversed(CLEAN.splitlines(keepends=True))),
-}
+NOTES = Notes([(0.5, 1.25, 61), (1.0, 2.0, 58), (2.5, 3.0, 69)])
+FULL = Performance(
+    NOTES.replace(velocity=[10, 64.5, 127], instrument=[41, 1, 41], part=[1, 2, 1], release_s=[1.25, 1 + 1 / 3, 3]),
+    activity=NOTES,
+    duration_s=3.5,
+    tuning_hz=442.0,
+    tuning_changes=((2.2, 435.0),),
+    parts=(Part("Flöte", 41), Part("piano", 1)),
+    drums=Hits([(0.5, 36, 90)]),
+    pedals=Pedals([(1.1, 2.0, 2)]),
+    bends=Bends([(0.6, 0.25, 1), (0.7, 0.0, 1)]),
+    beats=Beats([(0.5, 1), (1.0, 2)]),
+    tempos=Tempos([(0, 90)]),
+    metres=Metres([(0, 3, 4)]),
+    keys=Keys([(0, -2, 1)]),
+)
 
 
 def saved(folder, name, contents):
@@ -42,87 +45,125 @@ def saved(folder, name, contents):
     return folder / name
 
 
-@pytest.mark.parametrize("name", ["a.notes.tsv", "a.csv"])
-@pytest.mark.parametrize("contents", FORMS.values(), ids=FORMS)
-def test_every_form_of_a_table_reads_like_the_clean_one(tmp_path, name, contents):
-    np.testing.assert_allclose(as_rows(read_notes(saved(tmp_path, name, contents))), as_rows(EXPECTED), atol=1e-4)
+def written(performance, format):
+    buffer = io.BytesIO()
+    save_performance(performance, buffer, format)
+    return buffer.getvalue()
+
+
+NEW_FORMAT = """
+from amt.formats.base import Format
+from amt.music.notes import Notes
+from amt.music.performance import Performance
+
+def read(source):
+    return Performance(Notes([(second, second + 1, key) for second, key in enumerate(source.data)]))
+
+def write(performance, file, options):
+    file.write(bytes(performance.notes.key.tolist()))
+
+FORMATS = [Format("tune", ".tune.txt", read, write)]
+"""
+
+
+@pytest.fixture
+def new_format(tmp_path, monkeypatch):
+    """As if one more file lay in amt/formats."""
+    (tmp_path / "formats").mkdir()
+    (tmp_path / "formats/tune.py").write_text(NEW_FORMAT)
+    monkeypatch.setattr(amt.formats, "__path__", [*amt.formats.__path__, str(tmp_path / "formats")])
+    amt.formats.formats.cache_clear()
+    yield
+    amt.formats.formats.cache_clear()
+    sys.modules.pop("amt.formats.tune", None)
+
+
+def test_a_new_format_is_one_new_file(tmp_path, new_format):
+    Result(NOTES).save(tmp_path / "a.tune.txt")
+    assert (tmp_path / "a.tune.txt").read_bytes() == bytes([61, 58, 69])
+    assert main(["convert", str(tmp_path / "a.tune.txt"), str(tmp_path / "a.mid")]) == 0
+    assert read_notes(tmp_path / "a.mid").pitch.tolist() == [61, 58, 69]
+    jobs = Batch([str(tmp_path / "b.wav")], None, "tune", force=False).jobs
+    assert jobs == {tmp_path / "b.wav": {"tune": tmp_path / "b.tune.txt"}}
+    assert ".tune.txt" in label_suffixes()
+
+
+def test_the_table_imports_no_large_library():
+    code = "import sys, amt.formats; amt.formats.formats(); print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "amt.formats.picture" in imported
+    assert not imported & {"scipy", "matplotlib", "pydantic", "torch", "av"}
+
+
+def test_files_of_notes_may_be_as_long_as_recordings():
+    assert base.MAX_HOURS == amt.audio.MAX_HOURS
+
+
+def test_names_say_formats():
+    names = ["a.F0.txt", "a.txt", "a.MIDI", "Notes_1_vn_01_Jupiter.txt", "Notes_1_of_2.txt", "a.json", "a.doc"]
+    assert list(map(format_of, names)) == ["f0", "notes", "midi", "urmp", "notes", "json", None]
+    assert ".notes.json" in label_suffixes() and ".json" not in label_suffixes()
+
+
+@pytest.mark.parametrize("format", ["midi", "f0", "notes", "tsv", "json"])
+def test_streams_serve_as_paths(tmp_path, format):
+    path = tmp_path / f"a{amt.formats.suffix_of(format)}"
+    save_performance(FULL, path)
+    assert written(FULL, format) == path.read_bytes()
+    with open(path, "rb") as file:
+        assert read_notes(file) == read_performance(io.BytesIO(path.read_bytes()), format=format).notes
+    assert len(read_notes(path)) == 3
+
+
+@pytest.mark.parametrize("format", writable_formats())
+def test_every_format_holds_silence(format):
+    assert written(Performance(duration_s=0.5), format) is not None
+
+
+def test_json_reads_back_without_loss(tmp_path):
+    save_performance(FULL, tmp_path / "a.json")
+    assert read_performance(tmp_path / "a.json") == FULL
+    save_performance(Performance(drums=Hits()), tmp_path / "a.json")
+    assert read_performance(tmp_path / "a.json") == Performance(drums=Hits())
+
+
+def test_multi_f0_keeps_its_frequencies_through_json():
+    text = b"0.00\t446.00\n0.01\t220.00\t431.50\n0.02\n"
+    stored = written(read_performance(io.BytesIO(text), format="f0"), "json")
+    assert written(read_performance(io.BytesIO(stored), format="json"), "f0").startswith(text)
+
+
+def test_a_unison_is_one_frequency_in_multi_f0():
+    assert written(Performance(Notes([(0, 0.01, 68.9), (0, 0.01, 69.1)])), "f0") == b"0.00\t440.00\n"
 
 
 @pytest.mark.parametrize(
-    ("name", "contents", "message"),
+    ("change", "message"),
     [
-        ("a.tsv", CLEAN + "3\tsoon\t60\n", r"a.tsv, line 4: the offset 'soon'"),
-        ("a.tsv", "0.1\tO.4\t60\n" + CLEAN, "line 1: the offset"),
-        ("a.tsv", "oops\t0.4\t60\n" + CLEAN, "line 1: the onset"),
-        ("a.tsv", CLEAN + "3\t\t60\n", "line 4: the offset is missing"),
-        ("a.tsv", CLEAN + "3\tnan\t60\n", "line 4"),
-        ("a.tsv", CLEAN + "3\t0.5\t60\n", "line 4: the note ends before"),
-        ("a.tsv", "0.5\t1\n", "line 1: expected onset, offset and pitch"),
-        ("a.tsv", "<html>Not found</html>", "line 1"),
-        ("a.tsv", b"\0\1\2\xff" * 9, "not a text file"),
-        ("a.csv", "onset,velocity,pitch\n1,2,60\n", "the header needs"),
-        ("a.notes.tsv", "0.5\t1\t440\n", "line 1: .*data.pitch_unit"),
-        ("a.notes.txt", CLEAN, "Hz or MIDI numbers; set data.pitch_unit"),
-        ("a.csv", "0.5,1,82.41\n1,2,110\n", "Hz or MIDI numbers"),
-        ("a.csv", "22050,44100,60\n", "samples or milliseconds; set data.time_unit"),
-        ("a.f0.txt", "0.00\t440\n0.01\tloud\n", "line 2: 'loud'"),
-        ("a.mid", b"MThd\0\0\0\6\0\1", "not a MIDI file"),
-        ("a.csv", "0,5,1,25,61\n", "below any instrument"),
-        ("a.jams", "{}", "not a JAMS file"),
+        ({"format": None}, "is JSON of another kind"),
+        ({"version": 2}, "has format version 2"),
+        ({"chords": []}, "is damaged"),
+        ({"notes": {"onset_s": [1], "offset_s": [0], "pitch": [60]}}, "the note at 1 s"),
+        ({"notes": {"onset_s": [1, 2], "offset_s": [3], "pitch": [60]}}, "the columns of notes"),
+        ({"parts": []}, "there is no part 2"),
+        ({"tuning_hz": 0}, "a tuning of 0 Hz"),
+        ({"duration_s": "long"}, "is damaged"),
+        ({"beats": {"time_s": [1e999]}}, "the time inf s among the beats"),
+        ({"frames": {"times_s": [0], "frame": [5], "pitch": [60]}}, "the times, frames and pitches"),
     ],
 )
-def test_what_is_wrong_or_ambiguous_is_named(tmp_path, name, contents, message):
-    with pytest.raises(AmtError, match=message):
-        read_notes(saved(tmp_path, name, contents))
+def test_wrong_json_is_named(tmp_path, change, message):
+    path = saved(tmp_path, "a.json", json.dumps(json.loads(written(FULL, "json")) | change))
+    with pytest.raises(AmtError, match=f"a.json: {message}"):
+        read_performance(path)
 
 
-@pytest.mark.parametrize("row", ["1,200.5\t1,201.25\t60", "1.200,5;1.201,25;60", "1\xa0200,5;1\xa0201,25;60"])
-def test_thousands_separators_are_read(tmp_path, row):
-    assert read_notes(saved(tmp_path, "a.csv", row)) == Notes([(1200.5, 1201.25, 60)])
-
-
-@pytest.mark.parametrize("mark", [",", ".", "'", " ", "\xa0"])
-@pytest.mark.parametrize("end", [44_100, 2_205_000])
-def test_thousands_separators_in_samples_are_not_decimal_marks(tmp_path, mark, end):
-    path = saved(tmp_path, "a.csv", f"0;441;60\n22_050;{end:_};62\n".replace("_", mark))
-    assert read_notes(path, time_unit="44100") == Notes([(0, 0.01, 60), (0.5, end / 44100, 62)])
-
-
-def test_milliseconds_with_a_mark_are_read_or_refused(tmp_path):
-    def read(row):
-        return read_notes(saved(tmp_path, "a.csv", f"onset (ms);offset (ms);pitch\n{row};60"))
-
-    assert read("500.000;1500.000") == read("500;1,500.000") == read("500;1'500") == Notes([(0.5, 1.5, 60)])
-    with pytest.raises(AmtError, match="1,500 may hold a decimal mark or a thousands separator"):
-        read("500;1,500")
-    with pytest.raises(AmtError, match="may hold a decimal mark"):
-        read_notes(saved(tmp_path, "a.csv", "12.500;50.250;60"), time_unit="100")
-
-
-def test_a_header_alone_holds_no_notes(tmp_path):
-    assert read_notes(saved(tmp_path, "a.csv", "onset,offset,pitch\n")) == Notes()
-
-
-def test_settings_settle_units(tmp_path):
-    assert read_notes(saved(tmp_path, "a.csv", "22050,44100,110\n"), "hz", "44100") == Notes([(0.5, 1, 45)])
-
-
-def test_too_many_rows_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_ROWS", 2)
-    with pytest.raises(AmtError, match="limit of 2 rows"):
-        read_notes(saved(tmp_path, "a.tsv", CLEAN))
-
-
-@pytest.mark.parametrize("form", [str, lambda text: "Time;F0\r\n" + text.replace("\t", ";").replace(".", ",")])
-def test_multi_f0_may_leave_out_silent_frames(tmp_path, form):
-    Result(EXPECTED, EXPECTED, 4.0).save(tmp_path / "full.f0.txt")
-    sparse = "".join(line for line in (tmp_path / "full.f0.txt").read_text().splitlines(keepends=True) if "\t" in line)
-    full, thin = (
-        read_multi_f0(path).at(frame_times(4))
-        for path in (tmp_path / "full.f0.txt", saved(tmp_path, "a.f0.txt", form(sparse)))
-    )
-    assert full.frame.tolist() == thin.frame.tolist() and full.pitch.tolist() == thin.pitch.tolist()
-    np.testing.assert_allclose(as_rows(thin.to_notes()), as_rows(EXPECTED), atol=1e-6)
+@pytest.mark.parametrize("name", ["a.mid", "a.f0.txt", "a.notes.txt", "a.notes.tsv", "a.png", "a.wav"])
+@pytest.mark.parametrize("note", [(1, 2, 127.6), (1, 2, -1), (-1, 2, 60), (1, 1e5, 60), (1, np.inf, 60)])
+def test_what_a_format_cannot_hold_is_refused_by_name(tmp_path, name, note):
+    with pytest.raises(AmtError, match=f"{name}: the note of pitch {note[2]} from {note[0]} to"):
+        save_performance(Performance(Notes([(0, 1, 60), note])), tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 separate_notes = st.dictionaries(
@@ -154,76 +195,76 @@ def test_every_writer_reads_back(tmp_path_factory, notes, tempo):
     ]
 
 
-def midi_bytes(*tracks, ticks=100):
-    buffer = io.BytesIO()
-    mido.MidiFile(type=int(len(tracks) > 1), ticks_per_beat=ticks, tracks=list(map(mido.MidiTrack, tracks))).save(
-        file=buffer
-    )
-    return buffer.getvalue()
-
-
-def on(note, time, velocity=64, channel=0):
-    return mido.Message("note_on", note=note, velocity=velocity, time=time, channel=channel)
-
-
-def pedal(value, time):
-    return mido.Message("control_change", control=64, value=value, time=time)
-
-
-@pytest.mark.parametrize(
-    ("tracks", "expected"),
-    [
-        ([[mido.MetaMessage("set_tempo", tempo=1_000_000, time=100)], [on(60, 0), on(60, 200, 0)]], [(0, 1.5, 60)]),
-        ([[on(60, 0), on(60, 100), on(60, 100, 0), on(60, 100, 0)]], [(0, 1, 60), (0.5, 1.5, 60)]),
-        ([[on(60, 0), on(60, 100), on(60, 0, 0), on(60, 100, 0)]], [(0, 0.5, 60), (0.5, 1, 60)]),
-        ([[on(60, 0), on(62, 100), on(62, 100, 0)]], [(0, 1, 60), (0.5, 1, 62)]),
-        ([[on(36, 0, channel=9), on(60, 0), on(36, 100, 0, 9), on(60, 0, 0)]], [(0, 0.5, 60)]),
-        (
-            [[pedal(127, 10), pedal(0, 390)], [on(60, 0), on(60, 50, 0), on(60, 150), on(60, 50, 0)]],
-            [(0, 1, 60), (1, 2, 60)],
-        ),
-    ],
-    ids=["tempo change", "overlap", "on before off", "unended", "drums", "pedal on another track"],
-)
-def test_midi_files_read_right(tmp_path, tracks, expected):
-    np.testing.assert_allclose(as_rows(read_notes(saved(tmp_path, "a.MID", midi_bytes(*tracks))))[:, :3], expected)
-
-
-def test_midi_with_smpte_time(tmp_path):
-    contents = midi_bytes([on(60, 500), on(60, 1000, 0)], ticks=-25 * 256 + 40)
-    assert as_rows(read_notes(saved(tmp_path, "a.mid", contents)))[0, :2].tolist() == [0.5, 1.5]
-
-
 SEEDS = {
-    "a.csv": FORMS["header in any order"].encode(),
-    "a.f0.txt": b"0.00\t440\t220\n0.01\n0.05\t110\n",
-    "a.mid": midi_bytes(
-        [mido.MetaMessage("set_tempo"), mido.MetaMessage("key_signature"), pedal(99, 0), on(60, 5), on(60, 9, 0)]
-    ),
-    "a.jams": b'{"annotations":[{"namespace":"note_midi","data":[{"time":1,"duration":2,"value":60}]}]}',
+    "tsv": b"My notes;;\n;;\nPITCH;Offset (s);onset_s;velocity\n61;1,25;0,5;0,5\n58;2;1;1\n",
+    "f0": b"time\tf0\n0.00\t440\t220\n0.01\n0.05\t110\n",
+    "midi": written(FULL, "midi"),
+    "json": written(replace(FULL, frames=MultiF0.from_notes(NOTES, np.array([0.5, 1.0]))), "json"),
+    "jams": b'{"annotations":[{"namespace":"note_midi","data":[{"time":1,"duration":2,"value":60}]}]}',
 }
 
 
-@pytest.mark.parametrize("name", SEEDS)
-def test_damaged_files_are_read_or_refused_but_never_crash(tmp_path, name):
+@pytest.mark.parametrize("format", SEEDS)
+def test_damaged_files_are_read_or_refused_but_never_crash(format):
+    """What is read can be written as MIDI, or is refused there."""
     rng = np.random.default_rng(0)
+    texts = [b"9e9", b"-", b'"', b"\n", b";", b"0", b"7", b"[]"]
+    read = 0
     for _ in range(400):
-        contents = bytearray(SEEDS[name])
+        contents = bytearray(SEEDS[format])
         for position in rng.integers(len(contents), size=rng.integers(1, 4)):
-            contents[position : position + rng.integers(3)] = rng.choice(
-                [bytes([rng.integers(256)]), b"9e9", b"-", b'"', b"\n", b";"]
-            )
+            if format == "midi" or rng.random() < 0.2:
+                contents[position % len(contents)] = rng.integers(256)
+            else:
+                contents[position : position + rng.integers(3)] = texts[rng.integers(len(texts))]
         with contextlib.suppress(AmtError):
-            notes = read_notes(saved(tmp_path, name, bytes(contents)))
-            assert np.isfinite(as_rows(notes)).all() and (notes.duration_s > 0).all()
+            performance = read_performance(io.BytesIO(contents), format=format)
+            assert np.isfinite(as_rows(performance.notes)).all()
+            written(performance, "midi")
+            read += 1
+    assert 0 < read < 400
 
 
 def test_convert_translates_both_ways_and_keeps_existing_files(tmp_path, refused):
     paths = [str(tmp_path / name) for name in ("a.notes.tsv", "a.f0.txt", "a.notes.txt")]
-    saved(tmp_path, "a.notes.tsv", CLEAN)
+    Result(NOTES).save(paths[0])
     assert main(["convert", *paths[:2]]) == main(["convert", *paths[1:]]) == 0
-    np.testing.assert_allclose(as_rows(read_notes(paths[2])), as_rows(EXPECTED), atol=1e-3)
+    np.testing.assert_allclose(as_rows(read_notes(paths[2])), as_rows(NOTES), atol=1e-3)
     assert "--force" in refused("convert", paths[2], paths[0])
+    assert "must end in one of" in refused("convert", paths[0], tmp_path / "a.jams")
+    assert "set --pitch-unit" in refused("convert", saved(tmp_path, "b.csv", "0,1,82.41"), tmp_path / "b.mid")
+
+
+def test_convert_keeps_all_of_a_midi_file_through_json(tmp_path):
+    paths = [str(tmp_path / name) for name in ("a.mid", "b.json", "c.mid")]
+    save_performance(FULL, paths[0])
+    assert main(["convert", *paths[:2]]) == main(["convert", *paths[1:]]) == 0
+    assert read_performance(paths[2]) == read_performance(paths[0])
+    assert read_performance(paths[2]).parts == FULL.parts
+
+
+def test_urmp_is_known_by_its_name(tmp_path):
+    performance = read_performance(saved(tmp_path, "Notes_2_vc_01_Jupiter.txt", "2.000\t\t110.000\t\t0.250\n"))
+    assert performance == Performance(Notes([(2, 2.25, 45, 0, 43, 1)]), parts=(Part("cello", 43),))
+
+
+def test_jams_gives_parts_beats_and_keys(tmp_path):
+    def annotation(namespace, *values):
+        data = [{"time": time, "duration": 1, "value": value} for time, value in enumerate(values)]
+        return {"namespace": namespace, "data": data}
+
+    annotations = [
+        annotation("note_midi", 60.25),
+        annotation("note_midi", 64),
+        annotation("beat", 3, 1, None),
+        annotation("key_mode", "Eb:major", "F#:minor"),
+    ]
+    performance = read_performance(saved(tmp_path, "a.jams", json.dumps({"annotations": annotations})))
+    assert performance.notes == Notes([(0, 1, 60.25, 0, 0, 1), (0, 1, 64, 0, 0, 2)])
+    assert performance.beats == Beats([(0, 3), (1, 1), (2, 0)])
+    assert performance.keys == Keys([(0, -3, 0), (1, 3, 1)])
+    with pytest.raises(AmtError, match="is not a JAMS file"):
+        read_notes(saved(tmp_path, "a.jams", "{}"))
 
 
 def test_maps_midi_with_its_pedal_equals_its_text_labels(shared):
@@ -240,7 +281,9 @@ def test_maps_midi_with_its_pedal_equals_its_text_labels(shared):
     ],
 )
 def test_research_formats_equal_independent_conversions(shared, labels, known):
-    ours, theirs = read_notes(shared / "formats" / labels), read_notes(shared / f"recordings/{known}.notes.tsv")
+    ours = read_notes(shared / "formats" / labels)
+    theirs = read_notes(shared / f"recordings/{known}.notes.tsv")
+    assert set(ours.instrument) == set(theirs.instrument)
     ours = ours.replace(onset_s=ours.onset_s.round(4), pitch=ours.pitch.round())
     np.testing.assert_allclose(
         *(sorted(as_rows(notes)[:, :3].round(4).tolist()) for notes in (ours, theirs)), atol=1e-3
@@ -249,3 +292,16 @@ def test_research_formats_equal_independent_conversions(shared, labels, known):
 
 def test_musicnet_times_are_samples(shared):
     assert read_notes(shared / "formats/musicnet/test_labels/1819.csv")[0] == (28126 / 44100, 46046 / 44100, 70, 0, 72)
+
+
+def test_known_faults_read_right_and_survive_midi(shared):
+    answers = [*shared.glob("faults/midi/*.expected.tsv"), *shared.glob("faults/tables/*.expected.tsv")]
+    assert answers
+    for answer in answers:
+        (path,) = set(answer.parent.glob(answer.name.replace("expected.tsv", "*"))) - {answer}
+        performance = read_performance(path)
+        for notes in (
+            performance.notes,
+            read_performance(io.BytesIO(written(performance, "midi")), format="midi").notes,
+        ):
+            np.testing.assert_allclose(as_rows(notes)[:, :3], as_rows(read_notes(answer))[:, :3], atol=1e-3)

@@ -8,7 +8,8 @@ from pathlib import Path
 from amt.errors import AmtError
 from amt.files.atomic import require_absent
 from amt.files.folders import find_audio
-from amt.files.naming import FORMATS, format_of, output_names
+from amt.files.naming import output_names
+from amt.formats import format_of, suffix_of, writable_formats
 
 Outputs = dict[str, Path]
 """One recording's file in each format."""
@@ -48,7 +49,7 @@ class Batch:
             paths = [given]
             if os.path.isdir(given):
                 paths = find_audio(given, on_error=self.faults.append)
-                paths = [path for path in paths if not path.name.endswith(FORMATS["wav"])]
+                paths = [path for path in paths if not path.name.endswith(suffix_of("wav"))]
             if not paths:
                 self.faults.append(AmtError(f"{given}: holds no audio files"))
             for path in paths:
@@ -57,20 +58,22 @@ class Batch:
 
 
 def _outputs(recordings: list[Path], output: Path | None, formats: str | None) -> dict[Path, Outputs]:
+    """`output` is a folder, or else one recording's file in the format that its name says."""
+    known = writable_formats()
     if output and not output.is_dir():
-        format = format_of(output)
-        if format and len(recordings) == 1 and formats in (None, format):
+        format = format_of(output) or ""
+        if format in known and len(recordings) == 1 and formats in (None, format):
             return {recordings[0]: {format: output}}
         if output.exists():
             raise AmtError(f"{output}: is a file, and -o takes a folder")
     wanted = [format.strip().lower() for format in (formats or "midi").split(",")]
-    if unknown := [format for format in wanted if format not in FORMATS]:
-        raise AmtError(f"there is no format {unknown[0]!r}; choose from {', '.join(FORMATS)}")
+    if unknown := [format for format in wanted if format not in known]:
+        raise AmtError(f"there is no format {unknown[0]!r}; choose from {', '.join(known)}")
     by_folder = defaultdict(list)
     for path in recordings:
         by_folder[os.path.realpath(output or path.parent)].append(path)
     return {
-        path: {format: (output or path.parent) / (name + FORMATS[format]) for format in wanted}
+        path: {format: (output or path.parent) / (name + suffix_of(format)) for format in wanted}
         for paths in by_folder.values()
         for path, name in zip(paths, output_names(paths), strict=True)
     }

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +14,8 @@ from amt.cli import complain
 from amt.cli.arguments import Parser
 from amt.cli.batch import Batch
 from amt.errors import AmtError
-from amt.files.atomic import write_files
-from amt.files.naming import FORMATS
-from amt.runtime.model_format import DEFAULT_MODEL
+from amt.formats import WriteOptions, save_files, writable_formats
+from amt.runtime.shipped import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from amt.inference.transcriber import Transcriber
@@ -30,15 +28,15 @@ def _parser() -> Parser:
     add("inputs", nargs="*", metavar="AUDIO_OR_FOLDER", help="or - to read a pipe and print events as JSON lines")
     add("-o", "--output", type=Path, metavar="DIR", help="default: beside each recording")
     add("--model", metavar="NAME_OR_FILE", help="accurate (default), fast (default for a pipe), a method or a file")
-    add("--format", metavar="LIST", help=f"some of {','.join(FORMATS)} (default: midi)")
+    add("--format", metavar="LIST", help=f"some of {','.join(writable_formats())} (default: midi)")
     parser.add_force()
     add("--tuning", dest="tuning_hz", type=float, metavar="HZ", help="the recording's A (default: find it)")
     add("--lowest-pitch", type=int, metavar="MIDI", help="60 is middle C")
     add("--highest-pitch", type=int, metavar="MIDI")
     add("--sensitivity", type=float, metavar="0..1", help="higher finds more notes (default: 0.5)")
     add("--min-note", dest="min_note_s", type=float, metavar="SECONDS", help="drop shorter notes")
-    add("--tempo", dest="tempo_bpm", type=float, default=120.0, metavar="BPM", help="of the MIDI file (default: 120)")
-    add("--instrument", type=int, default=1, metavar="1..128", help="General MIDI program (default: 1, piano)")
+    add("--tempo", dest="tempo_bpm", type=float, metavar="BPM", help="one fixed tempo for the MIDI file")
+    add("--instrument", type=int, metavar="1..128", help="one MIDI track, on this General MIDI program")
     add("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
     add("--rate", type=int, metavar="HZ", help="the pipe holds raw 16-bit mono samples at this rate")
     add("-q", "--quiet", action="store_true", help="print only errors")
@@ -51,11 +49,9 @@ def main(arguments: Sequence[str]) -> int:
     if not options.inputs:
         parser.error("name a recording or a folder")
 
-    from amt.formats.midi import check_midi_settings
-
     given = {field.name: getattr(options, field.name) for field in fields(amt.Options)}
     settings = asdict(amt.Options(**{name: value for name, value in given.items() if value is not None}))
-    check_midi_settings(options.tempo_bpm, options.instrument)
+    write_options = WriteOptions(options.tempo_bpm, options.instrument)
     if "-" in options.inputs:
         if len(options.inputs) > 1 or options.output or options.format:
             raise AmtError("a pipe prints its events, so - goes without other inputs, -o and --format")
@@ -63,10 +59,10 @@ def main(arguments: Sequence[str]) -> int:
         return 0
     if options.rate:
         raise AmtError("--rate is for a pipe of raw samples; a file declares its own")
-    return _batch(options, settings)
+    return _batch(options, settings, write_options)
 
 
-def _batch(options: argparse.Namespace, settings: dict[str, Any]) -> int:
+def _batch(options: argparse.Namespace, settings: dict[str, Any], write_options: WriteOptions) -> int:
     batch = Batch(options.inputs, options.output, options.format, options.force)
     for fault in batch.faults:
         complain(fault)
@@ -78,20 +74,25 @@ def _batch(options: argparse.Namespace, settings: dict[str, Any]) -> int:
             batch.check(outputs)
             with _progress(path, f"{number}/{len(batch.jobs)} {path.name}", shown) as progress:
                 result = transcriber.transcribe(path, progress=progress, **settings)
-            write = partial(result.write, tempo_bpm=options.tempo_bpm, instrument=options.instrument)
-            write_files({output: partial(write, format=format) for format, output in outputs.items()}, options.force)
+            save_files(result, outputs, write_options, overwrite=options.force)
         except AmtError as error:
             complain(error)
             failures += 1
             continue
         if not options.quiet:
-            heard_hz = [result.tuning_hz, *(hz for _, hz in result.tuning_changes)]
-            tuning = f" at A = {', then '.join(f'{hz:g}' for hz in heard_hz)} Hz" if heard_hz != [440] else ""
-            print(f"{path}: {len(result.notes)} notes{tuning} -> {', '.join(map(str, outputs.values()))}", flush=True)
+            print(f"{path}: {_summary(result)} -> {', '.join(map(str, outputs.values()))}", flush=True)
     if batch.left_alone and not options.quiet:
         recordings = "1 recording" if batch.left_alone == 1 else f"{batch.left_alone} recordings"
         print(f"Left {recordings} alone, whose files exist; --force replaces them")
     return int(failures > 0)
+
+
+def _summary(result: "amt.Result") -> str:
+    """The count of notes, and any concert pitch but the usual."""
+    heard_hz = [result.tuning_hz, *(hz for _, hz in result.tuning_changes)]
+    if heard_hz == [440]:
+        return f"{len(result.notes)} notes"
+    return f"{len(result.notes)} notes at A = {', then '.join(f'{hz:g}' for hz in heard_hz)} Hz"
 
 
 @contextmanager
@@ -116,10 +117,8 @@ def _stream(transcriber: "Transcriber", rate: int | None, settings: dict[str, An
 
     def emit(events: "list[amt.Event]") -> None:
         for event in events:
-            print(
-                json.dumps(event._replace(time_s=round(event.time_s, 4), onset_s=round(event.onset_s, 4))._asdict()),
-                flush=True,
-            )
+            rounded = event._replace(time_s=round(event.time_s, 4), onset_s=round(event.onset_s, 4))
+            print(json.dumps(rounded._asdict()), flush=True)
 
     with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
         try:

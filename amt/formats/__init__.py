@@ -1,51 +1,161 @@
-"""Reading and writing notes. `read_notes` picks the reader by the file's name."""
+"""The table of formats, through which every file of notes is read and written.
 
+Each module in this folder lists its formats in `FORMATS`, so a new format is one new file; `json_file.py` is a short
+example. All modules are imported to make the table, so each imports any large library inside the function that uses it.
+"""
+
+import importlib
+import math
+import os
+import pkgutil
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
+from typing import BinaryIO
 
 from amt.errors import AmtError
-from amt.files.naming import FORMATS
+from amt.files.atomic import write_files
+from amt.formats.base import Format, LineError, Source, WriteOptions, check_times
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 
-LABEL_SUFFIXES = (".notes.tsv", ".notes.txt", ".notes.csv", ".tsv", ".csv", ".jams", ".txt", ".mid", ".midi", ".f0.txt")
-"""Where a recording has several label files that agree, the first of these is read."""
-
 MAX_LABEL_BYTES = 200_000_000
 
-
-def read_notes(path: str | Path, pitch_unit: str | None = None, time_unit: str | None = None) -> Notes:
-    """Read a label file. The units settle what a text file leaves open; see `amt.formats.note_table`."""
-    from amt.formats import midi, multi_f0, note_table, research
-
-    path = Path(path)
-    name = path.name.lower()
-    if name.endswith((".mid", ".midi")):
-        return midi.read_midi(path)
-    if name.endswith(".jams"):
-        return research.read_jams(path)
-    if name.endswith(".mat"):
-        return research.read_bach10(path)
-    if name.endswith(".f0.txt"):
-        return multi_f0.read_multi_f0(path).to_notes()
-    return note_table.read_note_table(path, pitch_unit, time_unit)
+File = str | os.PathLike[str] | BinaryIO
+"""A path, or an open binary file."""
 
 
-def read_performance(path: str | Path, pitch_unit: str | None = None, time_unit: str | None = None) -> Performance:
-    return Performance(read_notes(path, pitch_unit, time_unit))
+@cache
+def formats() -> dict[str, Format]:
+    """Every format, by name."""
+    modules = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+    return {format.name: format for module in modules for format in getattr(module, "FORMATS", ())}
 
 
-def label_suffixes() -> tuple[str, ...]:
-    return LABEL_SUFFIXES
+def writable_formats() -> list[str]:
+    return [format.name for format in formats().values() if format.write]
 
 
 def suffix_of(format: str) -> str:
-    return FORMATS[format]
+    return formats()[format].suffix
 
 
-def read_bytes(path: Path) -> bytes:
+def label_suffixes() -> tuple[str, ...]:
+    """What may follow a recording's stem in the name of its labels, the preferred first."""
+    suffixes: list[str] = []
+    for format in sorted(formats().values(), key=lambda format: format.label_rank):
+        if format.read:
+            suffixes += [format.suffix] if format.label_suffixes is None else format.label_suffixes
+    return tuple(suffixes)
+
+
+def format_of(path: str | os.PathLike[str]) -> str | None:
+    """The format that a file's name says, in any letter case."""
+    name = Path(path).name.lower()
+    by_suffix: dict[str, str] = {}
+    for format in formats().values():
+        if format.name_pattern is None:
+            by_suffix |= dict.fromkeys((format.suffix, *format.other_suffixes), format.name)
+        elif re.fullmatch(format.name_pattern, name):
+            return format.name
+    return by_suffix.get(max(filter(name.endswith, by_suffix), key=len, default=""))
+
+
+def output_format(path: str | os.PathLike[str]) -> str:
+    """The format that a file of this name is written in."""
+    format = format_of(path)
+    if format is None or format not in writable_formats():
+        suffixes = ", ".join(map(suffix_of, writable_formats()))
+        raise AmtError(f"{path}: unknown format; the name must end in one of {suffixes}")
+    return format
+
+
+def read_performance(
+    path: File, pitch_unit: str | None = None, time_unit: str | None = None, *, format: str | None = None
+) -> Performance:
+    """All that a file of notes holds. Its format is the one that its name says, or else a table.
+
+    The units settle what a text file leaves open: `midi` or `hz`, and `s`, `ms` or a sample rate.
+    """
+    name = _name_of(path)
+    data = read_bytes(path)
+    with _naming(name):
+        format = format or format_of(name) or "tsv"
+        read = formats()[format].read if format in formats() else None
+        if read is None:
+            readable = ", ".join(one.name for one in formats().values() if one.read)
+            raise AmtError(f"notes cannot be read from the format {format!r}, only from {readable}")
+        performance = read(Source(Path(name).name.lower(), data, pitch_unit, time_unit))
+        check_times(performance, earliest_s=-math.inf)
+    return performance
+
+
+def read_notes(path: File, pitch_unit: str | None = None, time_unit: str | None = None) -> Notes:
+    """The pitched notes of `read_performance`, as they sound."""
+    return read_performance(path, pitch_unit, time_unit).notes
+
+
+def read_bytes(path: File) -> bytes:
+    """A label file's contents, if they are within the limit."""
     try:
-        if path.stat().st_size > MAX_LABEL_BYTES:
-            raise AmtError(f"{path}: is larger than the limit of {MAX_LABEL_BYTES // 10**6} MB for a label file")
-        return path.read_bytes()
+        if isinstance(path, str | os.PathLike):
+            with open(path, "rb") as file:
+                return read_bytes(file)
+        data = path.read(MAX_LABEL_BYTES + 1)
     except OSError as error:
-        raise AmtError(f"{path}: cannot be read: {error.strerror}") from error
+        raise AmtError(f"{_name_of(path)}: cannot be read: {error.strerror}") from error
+    if not isinstance(data, bytes):
+        raise AmtError(f"{_name_of(path)}: must be opened in binary mode")
+    if len(data) > MAX_LABEL_BYTES:
+        raise AmtError(f"{_name_of(path)}: is larger than the limit of {MAX_LABEL_BYTES // 10**6} MB for a label file")
+    return data
+
+
+def save_performance(
+    performance: Performance,
+    path: File,
+    format: str | None = None,
+    *,
+    tempo_bpm: float | None = None,
+    instrument: int | None = None,
+) -> None:
+    """Write a file, by default in the format that its name ends in. Tempo and instrument are MIDI's."""
+    options = WriteOptions(tempo_bpm, instrument)
+    format = format or output_format(_name_of(path))
+    if isinstance(path, str | os.PathLike):
+        save_files(performance, {format: Path(path)}, options)
+    else:
+        _write(performance, format, options, _name_of(path), path)
+
+
+def save_files(
+    performance: Performance, paths: Mapping[str, Path], options: WriteOptions, overwrite: bool = True
+) -> None:
+    """One file in each of several formats. None appears unless all do."""
+    writers = {path: partial(_write, performance, format, options, str(path)) for format, path in paths.items()}
+    write_files(writers, overwrite)
+
+
+def _write(performance: Performance, format: str, options: WriteOptions, name: str, file: BinaryIO) -> None:
+    with _naming(name):
+        write = formats()[format].write if format in formats() else None
+        if write is None:
+            raise AmtError(f"unknown format {format!r}; choose from {', '.join(writable_formats())}")
+        write(performance, file, options)
+
+
+def _name_of(path: File) -> str:
+    return os.fspath(path) if isinstance(path, str | os.PathLike) else str(getattr(path, "name", "the stream"))
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Put a file's name before the errors that are raised inside."""
+    try:
+        yield
+    except LineError as error:
+        raise AmtError(f"{name}, ", *error.args) from error
+    except AmtError as error:
+        raise AmtError(f"{name}: ", *error.args) from error

@@ -1,226 +1,248 @@
 """Notes as rows of text: TSV, MIREX Note Tracking, MAPS, MusicNet, Audacity's labels and spreadsheets.
 
-Without a header the columns are onset, offset, pitch, then optionally velocity and instrument. A unit is taken
-from the header, else from the caller, else from the file's name (`.notes.tsv` holds MIDI numbers, `.notes.txt`
-Hz), else from values that allow one reading only. Where none of these settles it, the file is refused.
+Without a header the columns are onset, offset, pitch, then optionally velocity and instrument. Reading has three
+steps: find the rows of notes among titles and comments, read each column in its unit, and check the notes.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
-from amt.audio import MAX_HOURS
-from amt.errors import AmtError
-from amt.formats.cells import THOUSANDS, Row, number, read_rows
+from amt.formats.base import (
+    MAX_HOURS,
+    MAX_S,
+    Format,
+    LineError,
+    Source,
+    WriteOptions,
+    check_pitches,
+    check_times,
+    outside_midi,
+)
+from amt.formats.text import units
+from amt.formats.text.cells import Row, number, read_rows
+from amt.formats.text.header import Layout, layout_of, over_columns
 from amt.music.notes import Notes
-from amt.music.pitch import CONCERT_A_HZ, hz_to_midi, midi_to_hz, named_pitch
+from amt.music.performance import Performance
+from amt.music.pitch import hz_to_midi, midi_to_hz, named_pitch
 
-_HEADINGS = {
-    "onset": r"(note)?(onset|start|begin|on)(time)?|time|from",
-    "offset": r"(note)?(offset|end|stop|off)(time)?|to",
-    "duration": r"(note)?(duration|dur|length)",
-    "pitch": r"(midi)?(pitch|note|key)(number|name|midi)?|midi(number)?|freq(uency)?|f0|hz|label",
-    "velocity": r"(midi)?vel(ocity)?",
-    "instrument": r"instrument|program",
-}
-_UNITS = r"(in)?(?P<unit>s|secs?|seconds?|ms|milliseconds?|samples?|hz|midi)?"
-_POSITIONAL = ("onset", "offset", "pitch", "velocity", "instrument")
+_USUAL_ROLES = ("onset", "offset", "pitch", "velocity", "instrument")
 _NOTE_NAME = re.compile(r"([A-Ga-g])([#♯]{0,2}|[b♭]{0,2})(-?[0-9])")
-_SECONDS = re.compile("s|secs?|seconds?")
-_MUSICNET = {"start_time", "end_time", "instrument", "note"}
-_MUSICNET_RATE = "44100"
+_COMMENT = re.compile(r"#(?![NVRD])")  # but not a spreadsheet's #N/A, #VALUE!, #REF! or #DIV/0!
 
 
-@dataclass
-class _Layout:
-    columns: dict[str, int]
-    units: dict[str, str]
+@dataclass(frozen=True)
+class _Table:
+    """The rows that hold notes."""
 
+    rows: list[Row]
+    layout: Layout
+    has_header: bool
 
-def read_note_table(
-    path: Path, pitch_unit: str | None = None, time_unit: str | None = None, order: tuple[str, ...] = _POSITIONAL
-) -> Notes:
-    """`pitch_unit` is `midi` or `hz`; `time_unit` is `s`, `ms` or a sample rate. `order` names headless columns."""
-    layout, rows = _find_table(path, read_rows(path), order)
-    if not rows:
-        return Notes()
+    def cells(self, role: str) -> list[str]:
+        index = self.layout.columns[role]
+        return [cells[index] if index < len(cells) else "" for _, cells in self.rows]
 
-    def column(role: str) -> np.ndarray:
-        return np.array([_value(path, row, layout.columns[role], role) for row in rows])
+    def numbers(self, role: str, cells: list[str]) -> np.ndarray:
+        """The values of a column's cells, which must all be numbers."""
+        values = np.array(list(map(number, cells)), dtype=float)
+        if (wrong := np.isnan(values)).any():
+            cell = cells[wrong.argmax()]
+            self.refuse(wrong, f"the {role} {cell[:40]!r} is not a number" if cell else f"the {role} is missing")
+        return values
 
-    def optional(role: str, highest: int) -> np.ndarray:
-        index = layout.columns.get(role, -1)
-        values = np.array([number(cells[index]) or 0 if 0 <= index < len(cells) else 0 for _, cells in rows])
-        return values if ((values >= 0) & (values <= highest) & (values % 1 == 0)).all() else np.zeros(len(rows))
-
-    end_role = "offset" if "offset" in layout.columns else "duration"
-    onset_unit = layout.units.get("onset") or layout.units.get(end_role)
-    end_unit = layout.units.get(end_role, onset_unit)
-    units = {layout.columns["onset"]: onset_unit or time_unit, layout.columns[end_role]: end_unit or time_unit}
-    _ungroup(path, rows, {index: str(unit or "s") for index, unit in units.items()})
-    onset, end = column("onset"), column(end_role)
-    lengths = end - onset if end_role == "offset" else end
-    onset_s = onset / _per_second(path, onset_unit, time_unit, onset, lengths)
-    end_s = end / _per_second(path, end_unit, time_unit, onset, lengths)
-    offset_s = end_s if end_role == "offset" else onset_s + end_s
-    pitch = column("pitch")
-    named = np.array([number(cells[layout.columns["pitch"]]) is None for _, cells in rows])
-    if not named.all() and _in_hz(path, layout.units.get("pitch", pitch_unit), pitch[~named]):
-        pitch = np.where(named, pitch, hz_to_midi(pitch.clip(min=1e-9)))
-
-    for wrong, cause in (
-        (
-            offset_s < onset_s,
-            "the note ends before it starts; the columns are onset, offset, pitch unless a header says otherwise",
-        ),
-        (
-            np.full(len(rows), np.median(pitch) < 12),
-            "the pitches are below any instrument's; check the columns and data.pitch_unit",
-        ),
-        (onset_s < -1, "the onset is negative"),
-        (offset_s > MAX_HOURS * 3600, f"the note ends after the limit of {MAX_HOURS} hours; check data.time_unit"),
-        ((pitch < -0.5) | (pitch > 127.5), "the pitch is outside MIDI 0 to 127; check data.pitch_unit (midi or hz)"),
-    ):
+    def refuse(self, wrong: np.ndarray, *cause: str) -> None:
+        """Name the first row that is `wrong`, if any is."""
         if wrong.any():
-            raise AmtError(f"{path}, line {rows[wrong.argmax()][0]}: {cause}")
-    notes = Notes.from_columns(onset_s, offset_s, pitch, optional("velocity", 127), optional("instrument", 128))
-    return notes.clip(np.inf)
+            line, _ = self.rows[wrong.argmax()]
+            raise LineError(f"line {line}: ", *cause)
 
 
-def _find_table(path: Path, rows: Iterator[Row], order: tuple[str, ...]) -> tuple[_Layout, list[Row]]:
-    """Skip titles, read the header if there is one, and return the rows of notes."""
-    layout, header, title = None, None, None
-    table: list[Row] = []
+def read_table(source: Source, roles: tuple[str, ...] = _USUAL_ROLES) -> Notes:
+    """`roles` are those of the columns, in order, where there is no header."""
+    table = _find_table(read_rows(source.data), roles)
+    if not table.rows:
+        return Notes()
+    onset_s, offset_s = _times_s(table, source.time_unit)
+    pitch = _pitches(table, source)
+    usual_columns = "the columns are onset, offset, pitch unless a header says otherwise"
+    all_too_low = np.full(len(pitch), np.median(pitch) < 12)
+    table.refuse(offset_s < onset_s, f"the note ends before it starts; {usual_columns}")
+    table.refuse(all_too_low, "the pitches are below any instrument's; check the columns and ", units.PITCH_UNIT)
+    table.refuse(onset_s < -1, "the onset is negative")
+    table.refuse(offset_s > MAX_S, f"the note ends after the limit of {MAX_HOURS} hours; check ", units.TIME_UNIT)
+    table.refuse(outside_midi(pitch), "the pitch is outside MIDI 0 to 127; check ", units.PITCH_UNIT, " (midi or hz)")
+    return Notes.from_columns(onset_s, offset_s, pitch, _velocities(table), _instruments(table)).clip(np.inf)
+
+
+def _find_table(rows: Iterator[Row], roles: tuple[str, ...]) -> _Table:
+    header: Row | None = None
+    title_line = None
+    note_rows: list[Row] = []
     for line, cells in rows:
-        first = next(cell for cell in cells if cell)
-        if first.startswith("\\") or cells == header:  # Audacity's frequency rows; a header repeated by joining files
+        first = next(filter(None, cells))
+        if first.startswith("\\"):  # Audacity's row of frequencies under a label
             continue
-        if not table and (found := _read_header(path, line, cells)):
-            layout, header = found, cells
-        elif first.startswith("#") and first[1:2] not in ("N", "V", "R", "D"):  # a comment, not a spreadsheet's #N/A
+        if header and cells == header[1]:  # repeated by joining files
             continue
-        elif table or _holds_a_note(cells) or (layout and any(number(cell) is not None for cell in cells)):
-            table.append((line, cells))
+        if not note_rows and _is_header(line, cells):
+            header = (line, cells)
+        elif _COMMENT.match(first):
+            continue
+        elif note_rows or _looks_like_a_note(cells) or (header and _has_a_number(cells)):
+            note_rows.append((line, cells))
         else:
-            title = title or line
-    if layout:
-        return layout, table
-    if title and not table:
-        raise AmtError(f"{path}, line {title}: expected rows of onset, offset and pitch")
-    used = sorted({index for _, cells in table for index, cell in enumerate(cells) if cell})
-    if table and len(used) < 3:
-        raise AmtError(f"{path}, line {table[0][0]}: expected onset, offset and pitch, found {len(used)} columns")
-    return _Layout(dict(zip(order, used, strict=False)), {}), table
+            title_line = title_line or line
+    if header and note_rows:
+        return _Table(note_rows, layout_of(over_columns(header[1], note_rows[0][1])), has_header=True)
+    if title_line and not header and not note_rows:
+        raise LineError(f"line {title_line}: expected rows of onset, offset and pitch")
+    filled = sorted({index for _, cells in note_rows for index, cell in enumerate(cells) if cell})
+    if note_rows and len(filled) < 3:
+        raise LineError(f"line {note_rows[0][0]}: expected onset, offset and pitch, found {len(filled)} columns")
+    return _Table(note_rows, Layout(dict(zip(roles, filled, strict=False))), has_header=False)
 
 
-def _holds_a_note(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
+def _is_header(line: int, cells: list[str]) -> bool:
+    roles = set(layout_of(cells).columns)
+    if len(roles) < 2 or _has_a_number(cells):
+        return False
+    if not ({"onset", "pitch"} <= roles and {"offset", "duration"} & roles):
+        raise LineError(f"line {line}: the header needs columns named onset, offset (or duration) and pitch")
+    return True
+
+
+def _has_a_number(cells: list[str]) -> bool:
+    return any(number(cell) is not None for cell in cells)
+
+
+def _looks_like_a_note(cells: list[str]) -> bool:
+    """Rather than a title. A mistyped first note must count, so that it is refused and not passed over."""
+    filled = list(filter(None, cells))
     values = sum(number(cell) is not None or bool(_NOTE_NAME.fullmatch(cell)) for cell in filled)
-    return (values >= 2 and 2 * values > len(filled) - 1) or (1 < len(filled) < 4 and number(filled[0]) is not None)
+    mostly_values = values >= 2 and 2 * values >= len(filled)
+    short_and_timed = len(filled) in (2, 3) and number(filled[0]) is not None
+    return mostly_values or short_and_timed
 
 
-def _read_header(path: Path, line: int, cells: list[str]) -> _Layout | None:
-    layout = _Layout({}, {})
-    names = [cell.lower() for cell in cells if cell != "#"]
-    for index, cell in enumerate(names):
-        name = re.sub(r"[^a-z0-9]", "", cell)
-        for role, pattern in _HEADINGS.items():
-            if (match := re.fullmatch(f"(?:{pattern}){_UNITS}", name)) and role not in layout.columns:
-                layout.columns[role] = index
-                if role == "pitch" and (unit := re.search("midi|hz|freq|f0", name)):
-                    layout.units[role] = "midi" if unit[0] == "midi" else "hz"
-                elif role != "pitch" and match["unit"]:
-                    layout.units[role] = match["unit"]
-    if len(layout.columns) < 2 or any(number(cell) is not None for cell in cells):
-        return None
-    if not ({"onset", "pitch"} <= set(layout.columns) and {"offset", "duration"} & set(layout.columns)):
-        raise AmtError(f"{path}, line {line}: the header needs columns named onset, offset (or duration) and pitch")
-    if set(names) >= _MUSICNET and "start_beat" in names:
-        layout.units.update(onset=_MUSICNET_RATE, offset=_MUSICNET_RATE, pitch="midi")
-    return layout
+def _times_s(table: _Table, time_unit: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Onsets and offsets. A unit in the heading of one of the two columns serves for both."""
+    end_role = "offset" if "offset" in table.layout.columns else "duration"
+    declared = table.layout.units
+    onset_rate = units.per_second(declared.get("onset") or declared.get(end_role), time_unit)
+    end_rate = units.per_second(declared.get(end_role) or declared.get("onset"), time_unit)
+    cells = {"onset": table.cells("onset"), end_role: table.cells(end_role)}
+    rates = {"onset": onset_rate or 1.0, end_role: end_rate or 1.0}
+    counted = [role for role in rates if rates[role] != 1]
+    counts = [cell for role in counted for cell in cells[role]]
+    if counted and units.has_thousands_separators(counts, rates[counted[0]]):
+        cells |= {role: [re.sub(r"\D", "", cell) for cell in cells[role]] for role in counted}
+    onset_s = table.numbers("onset", cells["onset"]) / rates["onset"]
+    end_s = table.numbers(end_role, cells[end_role]) / rates[end_role]
+    offset_s = end_s if end_role == "offset" else onset_s + end_s
+    if onset_rate is None and not _could_be_seconds(onset_s, offset_s):
+        raise units.unsettled_times()
+    return onset_s, offset_s
 
 
-def _value(path: Path, row: Row, index: int, role: str) -> float:
-    line, cells = row
-    cell = cells[index] if index < len(cells) else ""
-    if (value := number(cell)) is not None:
-        return value
-    if role == "pitch" and (name := _NOTE_NAME.fullmatch(cell)):
-        letter, accidentals, octave = name.groups()
-        shift = len(accidentals) * (1 if accidentals[:1] in "#♯" else -1)
-        return named_pitch(letter, shift, int(octave))
-    raise AmtError(
-        f"{path}, line {line}: " + (f"the {role} {cell[:40]!r} is not a number" if cell else f"the {role} is missing")
-    )
+def _could_be_seconds(onsets: np.ndarray, offsets: np.ndarray) -> bool:
+    whole = not (onsets % 1).any() and not (offsets % 1).any()
+    return bool(np.median(offsets - onsets) < (20 if whole else 60))
 
 
-def _ungroup(path: Path, rows: list[Row], units: dict[int, str]) -> None:
-    """Drop thousands separators from the columns of samples or milliseconds, where 3,623 would pass for a fraction."""
-    columns = [index for index, unit in units.items() if not _SECONDS.fullmatch(unit)]
-    if not all(index < len(cells) and THOUSANDS.fullmatch(cells[index]) for _, cells in rows for index in columns):
-        return
-    times = [cells[index] for _, cells in rows for index in columns]
-    marked = [cell for cell in times if not cell.isdigit()]
-    coarse = any(unit.startswith("m") or 0 < (number(unit) or 0) <= 1000 for unit in units.values())
-    if marked and coarse and all(map(number, marked)):
-        raise AmtError(f"{path}: the time {marked[0]} may hold a decimal mark or a thousands separator; remove it")
-    for _, cells in rows:
-        for index in columns:
-            cells[index] = re.sub(r"\D", "", cells[index])
+def _pitches(table: _Table, source: Source) -> np.ndarray:
+    """From MIDI numbers, Hz or names such as C#4."""
+    cells = table.cells("pitch")
+    by_name = {cell: str(_named_pitch(match)) for cell in set(cells) if (match := _NOTE_NAME.fullmatch(cell))}
+    pitch = table.numbers("pitch", [by_name.get(cell, cell) for cell in cells])
+    unnamed = np.array([cell not in by_name for cell in cells])
+    unit = table.layout.units.get("pitch", source.pitch_unit)
+    if unnamed.any() and units.pitches_are_hz(pitch[unnamed], unit, source.name):
+        pitch[unnamed] = hz_to_midi(pitch[unnamed].clip(min=1e-9))
+    return pitch
 
 
-def _per_second(
-    path: Path, declared: str | None, setting: str | None, onsets: np.ndarray, lengths: np.ndarray
-) -> float:
-    unit = str(setting or "") if declared in (None, "sample", "samples") else declared
-    if not unit:
-        whole = not (onsets % 1).any() and not (lengths % 1).any()
-        if declared or np.median(lengths) >= (20 if whole else 60):
-            raise AmtError(
-                f"{path}: the times may be samples or milliseconds; set data.time_unit to s, ms or the sample rate"
-            )
-        return 1.0
-    if _SECONDS.fullmatch(unit) or re.fullmatch("ms|milliseconds?", unit):
-        return 1000.0 if unit.startswith("m") else 1.0
-    if (rate := number(unit)) and rate > 0:
-        return rate
-    raise AmtError(f"data.time_unit must be s, ms or a sample rate, not {unit}")
+def _named_pitch(name: re.Match[str]) -> int:
+    letter, accidentals, octave = name.groups()
+    sharps = len(accidentals) if accidentals[:1] in "#♯" else -len(accidentals)
+    return named_pitch(letter, sharps, int(octave))
 
 
-def _in_hz(path: Path, unit: str | None, values: np.ndarray) -> bool:
-    if unit:
-        if unit.lower() not in ("midi", "hz"):
-            raise AmtError(f"data.pitch_unit must be midi or hz, not {unit}")
-        return unit.lower() == "hz"
-    name, whole = path.name.lower(), not (values % 1).any()
-    if name.endswith(".notes.tsv"):
-        return False
-    if values.max() > 127.5:
-        return True
-    on_semitones = bool(values.min() > 0 and (np.abs((hz_to_midi(values) + 0.5) % 1 - 0.5) < 0.1).all())
-    if name.endswith(".notes.txt"):
-        if on_semitones or not whole:
-            return True
-    elif whole:
-        return False
-    raise AmtError(f"{path}: the pitches could be Hz or MIDI numbers; set data.pitch_unit to hz or midi")
+def _velocities(table: _Table) -> np.ndarray:
+    """From 0 to 127 or, where all are written as fractions of 1, from 0 to 1."""
+    values = _optional_numbers(table, "velocity")
+    outside = (values < 0) | (values > 127)
+    if table.has_header:
+        table.refuse(outside, "the velocity is outside 0 to 127")
+    if outside.any() or not values.any():  # a column without a heading may be anything
+        return np.zeros_like(values)
+    if values.max() <= 1 and any("." in cell or "," in cell for cell in table.cells("velocity")):
+        values = values * 127
+    return np.where(values > 0, values.clip(min=1), 0)
+
+
+def _instruments(table: _Table) -> np.ndarray:
+    """A column that holds anything but General MIDI programs is passed over."""
+    values = _optional_numbers(table, "instrument")
+    return values if np.isin(values, range(129)).all() else np.zeros_like(values)
+
+
+def _optional_numbers(table: _Table, role: str) -> np.ndarray:
+    """With 0, for unknown, wherever there is no number."""
+    if role not in table.layout.columns:
+        return np.zeros(len(table.rows))
+    return np.array([number(cell) or 0.0 for cell in table.cells(role)])
+
+
+def read_note_table(source: Source) -> Performance:
+    return Performance(read_table(source))
 
 
 def format_tsv(notes: Notes) -> str:
     """Onset, offset and MIDI pitch, then velocity and instrument where any note has one."""
-    width = 5 if notes.instrument.any() else 4 if notes.velocity.any() else 3
-    return "".join(
-        "\t".join([f"{a:.4f}", f"{b:.4f}", *(f"{value:g}" for value in rest[: width - 2])]) + "\n"
-        for a, b, *rest in notes
-    )
+    velocity = np.where(notes.velocity > 0, notes.velocity.clip(min=1), 0)  # less would read as a share of 127
+    columns = [notes.onset_s, notes.offset_s, notes.pitch, velocity.round(2), notes.instrument]
+    width = 5 if notes.instrument.any() else 4 if velocity.any() else 3
+    line = "\t".join(["{:.4f}", "{:.4f}", "{:g}", "{:g}", "{:g}"][:width]) + "\n"
+    return "".join(map(line.format, *(column.tolist() for column in columns[:width])))
 
 
-def format_note_tracking(notes: Notes, tuning_hz: float = CONCERT_A_HZ) -> str:
-    """MIREX Note Tracking: onset, offset and Hz."""
-    rows = zip(
-        notes.onset_s.tolist(), notes.offset_s.tolist(), midi_to_hz(notes.pitch, tuning_hz).tolist(), strict=True
-    )
-    return "".join(f"{onset:.4f}\t{offset:.4f}\t{hz:.2f}\n" for onset, offset, hz in rows)
+def write_tsv(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
+    check_times(performance)
+    check_pitches(performance.notes)
+    file.write(format_tsv(performance.notes).encode())
+
+
+def write_note_tracking(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
+    """MIREX Note Tracking: onset, offset and the Hz that are heard."""
+    check_times(performance)
+    check_pitches(performance.notes)
+    notes = performance.as_heard(performance.notes)
+    hz = midi_to_hz(notes.pitch, performance.tuning_hz)
+    lines = map("{:.4f}\t{:.4f}\t{:.2f}\n".format, notes.onset_s.tolist(), notes.offset_s.tolist(), hz.tolist())
+    file.write("".join(lines).encode())
+
+
+FORMATS = [
+    Format(
+        "tsv",
+        ".notes.tsv",
+        read_note_table,
+        write_tsv,
+        other_suffixes=(".tsv",),
+        label_suffixes=(".notes.tsv", ".notes.csv", ".tsv", ".csv"),
+        label_rank=10,
+    ),
+    Format(
+        "notes",
+        ".notes.txt",
+        read_note_table,
+        write_note_tracking,
+        other_suffixes=(".txt",),
+        label_suffixes=(".notes.txt", ".txt"),
+        label_rank=20,
+    ),
+]

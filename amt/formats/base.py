@@ -1,0 +1,98 @@
+"""What a format is, and what its reader and writer are given.
+
+Readers and writers never see a path and never name the file. They raise `AmtError`, and `amt.formats` adds the name.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from amt.errors import AmtError
+from amt.music.notes import Notes
+from amt.music.performance import Performance
+
+MAX_HOURS = 24
+MAX_S = MAX_HOURS * 3600
+"""The latest time in a file of notes, which is the length of the longest recording."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to be read. The units are the user's, and settle what a text file leaves open."""
+
+    name: str
+    """In lower case, without its folders."""
+    data: bytes
+    pitch_unit: str | None = None
+    time_unit: str | None = None
+
+
+@dataclass(frozen=True)
+class WriteOptions:
+    """The user's wishes. Each writer heeds those that mean something in its format."""
+
+    tempo_bpm: float | None = None
+    """One fixed tempo. It moves the beats, never the notes."""
+    instrument: int | None = None
+    """The pitched notes alone, as one track on this General MIDI program."""
+
+    def __post_init__(self) -> None:
+        if self.tempo_bpm is not None and not 10 <= self.tempo_bpm <= 1000:
+            raise AmtError(f"the tempo must be between 10 and 1000 beats a minute, not {self.tempo_bpm}")
+        if self.instrument is not None and self.instrument not in range(1, 129):
+            raise AmtError(f"the instrument must be a General MIDI program from 1 to 128, not {self.instrument}")
+
+
+@dataclass(frozen=True)
+class Format:
+    """One row of the table of formats."""
+
+    name: str
+    suffix: str
+    """What follows NAME in the files that we write."""
+    read: Callable[[Source], Performance] | None = None
+    write: Callable[[Performance, BinaryIO, WriteOptions], object] | None = None
+    other_suffixes: tuple[str, ...] = ()
+    """Further endings by which its files are known. Among all formats, the longest ending that fits wins."""
+    name_pattern: str | None = None
+    """For a data set whose files are known by their whole name, and not by `suffix`: a regular expression."""
+    label_suffixes: tuple[str, ...] | None = None
+    """The endings that are looked for beside a recording. By default `suffix`, if the format can be read."""
+    label_rank: int = 50
+    """Where a recording has several label files that agree, the lowest rank is read."""
+
+
+class LineError(AmtError):
+    """A fault in a text file. Its message begins with the line, as in `line 4: the offset is missing`."""
+
+
+def outside_midi(pitch: np.ndarray) -> np.ndarray:
+    """Whether the nearest key to each pitch lies outside 0 to 127."""
+    return (pitch < -0.5) | (pitch >= 127.5)
+
+
+def check_pitches(notes: Notes) -> None:
+    """For the writers of formats that hold MIDI's range of pitches."""
+    refuse_notes(notes, outside_midi(notes.pitch), "is outside MIDI 0 to 127")
+
+
+def check_times(performance: Performance, earliest_s: float = 0.0) -> None:
+    """Refuse the first event that lies before `earliest_s` or after the limit."""
+    limits = f"lies outside the times that the format holds, 0 s to {MAX_HOURS} hours"
+    for name, table in performance.tables().items():
+        if isinstance(table, Notes):
+            refuse_notes(table, (table.onset_s < earliest_s) | (table.offset_s > MAX_S), limits)
+        for column, values in table.columns.items():
+            if column.endswith("_s") and (wrong := ~np.isfinite(values) | (values > MAX_S)).any():
+                raise AmtError(f"the time {values[wrong][0]:g} s among the {name} {limits}")
+    if not 0 <= performance.end_s <= MAX_S:
+        raise AmtError(f"the duration of {performance.end_s:g} s {limits}")
+
+
+def refuse_notes(notes: Notes, wrong: np.ndarray, cause: str) -> None:
+    """Name the first note that is `wrong`, if any is."""
+    if wrong.any():
+        note = notes[int(wrong.argmax())]
+        raise AmtError(f"the note of pitch {note.pitch:g} from {note.onset_s:g} to {note.offset_s:g} s {cause}")

@@ -1,0 +1,213 @@
+"""A performance as a MIDI file, in which every note sounds when it did.
+
+Each part is a track, and notes without a part get a track for each instrument. Drums are on channel 10. After fifteen
+channels the next port is used. The tempo map is the performance's own, else that of its beats, else a steady 120.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from amt.errors import AmtError
+from amt.formats.base import WriteOptions, check_times, refuse_notes
+from amt.formats.midi import container as midi
+from amt.formats.midi.beats import grid_of
+from amt.formats.midi.clock import Clock
+from amt.formats.midi.lanes import Lane, keys_of
+from amt.formats.midi.players import PIANO, lanes_by_player
+from amt.music.events import Bends, Hits, Keys, Metres, Tempos
+from amt.music.notes import Notes
+from amt.music.performance import Performance
+
+_DEFAULT_VELOCITY = 80
+_HIT_S = 0.05
+_PITCHED_CHANNELS = [channel for channel in range(16) if channel != midi.DRUM_CHANNEL]
+_MAX_PORTS = 128
+_BLOCK_MESSAGES = 4096
+
+# The order of messages at one tick
+_SETUP = 0
+_ENDING = 1
+_CHANGING = 2
+_STARTING = 3
+
+Events = list[tuple[int, bytes]]
+"""Each one's tick and bytes."""
+
+
+@dataclass(frozen=True)
+class _Track:
+    metas: Events
+    messages: np.ndarray
+    """Rows of tick, order, status and two data bytes."""
+
+
+def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
+    check_times(performance)
+    if options.instrument is not None:
+        performance = _on_one_instrument(performance, options.instrument)
+    notes = performance.notes
+    refuse_notes(notes, (notes.key < 0) | (notes.key > 127), "is outside MIDI 0 to 127")
+    drums = performance.drums or Hits()
+    if drums and drums.time_s[0] < 0:
+        raise AmtError(f"the drum hit at {drums.time_s[0]:g} s lies before the start")
+
+    tempos, metres = _grid(performance, options.tempo_bpm)
+    exact_s = np.concatenate([notes.onset_s, notes.release_s, drums.time_s])
+    clock = Clock.for_writing(tempos, exact_s, _last_event_s(performance))
+    conductor = _conductor(clock, metres, performance.keys or Keys())
+    tracks = [track for _, track in sorted(_pitched_tracks(performance, clock), key=itemgetter(0))]
+    if drums:
+        tracks.append(_drum_track(drums, clock))
+    if not tracks:
+        program = (options.instrument or PIANO) - 1
+        tracks.append(_Track([], _messages(0, _SETUP, midi.PROGRAM, program)))
+
+    if len(tracks) == 1:
+        tracks = [replace(tracks[0], metas=sorted(conductor + tracks[0].metas, key=itemgetter(0)))]
+    else:
+        tracks.insert(0, _Track(conductor, _messages([], _SETUP, 0, 0)))
+    file.write(midi.header_chunk(int(len(tracks) > 1), len(tracks), int(clock.ticks_per_quarter)))
+    for track in tracks:
+        file.write(midi.track_chunk(heapq.merge(track.metas, _in_order(track.messages), key=itemgetter(0))))
+
+
+def _on_one_instrument(performance: Performance, instrument: int) -> Performance:
+    """The pitched notes alone, as one part. One player's pedals and bends would not suit another's notes."""
+    notes = performance.notes.replace(instrument=instrument)
+    if len(performance.parts) <= 1:
+        notes = notes.replace(part=len(performance.parts))
+        return replace(performance, notes=notes, drums=None)
+    notes = notes.replace(part=0, cents=100 * (notes.pitch - np.rint(notes.pitch)))
+    return replace(performance, notes=notes, parts=(), drums=None, pedals=None, bends=None)
+
+
+def _grid(performance: Performance, tempo_bpm: float | None) -> tuple[Tempos, Metres]:
+    metres = performance.metres or Metres()
+    if tempo_bpm is not None:  # later metres would no longer start on bar lines
+        return Tempos([(0.0, tempo_bpm)]), metres.select(slice(1)).replace(time_s=np.zeros(min(len(metres), 1)))
+    if not performance.tempos and performance.beats:
+        beats = performance.beats
+        beats = beats.select((beats.time_s >= 0) & (np.diff(beats.time_s, prepend=-np.inf) > 0.02))
+        if len(beats) > 1:
+            tempos, bars = grid_of(beats, metres or None)
+            return tempos, bars or Metres()
+    return performance.tempos or Tempos(), metres
+
+
+def _last_event_s(performance: Performance) -> float:
+    last_s = 0.0
+    for table in performance.tables().values():
+        for name, values in table.columns.items():
+            if name.endswith("_s"):
+                last_s = values.max(initial=last_s)
+    return last_s + _HIT_S
+
+
+def _conductor(clock: Clock, metres: Metres, keys: Keys) -> Events:
+    events = []
+    for tick, quarter_us in zip(clock.change_ticks.tolist(), clock.quarter_us.tolist(), strict=True):
+        events.append((tick, midi.meta_event(midi.TEMPO, quarter_us.to_bytes(3))))
+    for time_s, numerator, denominator in zip(metres.time_s, metres.numerator, metres.denominator, strict=True):
+        if denominator.bit_count() != 1:
+            raise AmtError(f"the metre {numerator}/{denominator} at {time_s:g} s is one that MIDI cannot hold")
+        data = bytes([numerator, int(denominator).bit_length() - 1, 24, 8])  # with a click on each quarter
+        events.append((int(clock.ticks(time_s)), midi.meta_event(midi.METRE, data)))
+    for time_s, sharps, minor in zip(keys.time_s, keys.sharps, keys.minor, strict=True):
+        events.append((int(clock.ticks(time_s)), midi.meta_event(midi.KEY, bytes([sharps % 256, minor]))))
+    return sorted(events, key=itemgetter(0))
+
+
+def _pitched_tracks(performance: Performance, clock: Clock) -> Iterator[tuple[float, _Track]]:
+    """Each with its place in the file: that of its part, and the last for notes without one."""
+    placed = _on_ports(lanes_by_player(performance, clock))
+    has_ports = any(port for port, _ in placed)
+    for port, by_channel in placed:
+        for part in sorted({part for lane in by_channel.values() for part in lane.notes.part.tolist()}):
+            own = {channel: lane.of_part(part) for channel, lane in by_channel.items() if part in lane.notes.part}
+            metas = []
+            if part and (name := performance.parts[part - 1].name):
+                metas.append(midi.meta_event(midi.TRACK_NAME, name.encode(errors="replace")))
+            if has_ports:
+                metas.append(midi.meta_event(midi.PORT, bytes([port])))
+            if len(own) > 1:
+                metas.append(midi.meta_event(midi.PRIVATE, midi.ONE_PART))
+            messages = [rows for channel, lane in own.items() for rows in _lane_messages(lane, channel)]
+            yield part or math.inf, _Track([(0, meta) for meta in metas], np.concatenate(messages))
+
+
+def _on_ports(players: list[list[Lane]]) -> list[tuple[int, dict[int, Lane]]]:
+    """Each player's port, and its lanes by channel. Only one with more lanes than a port has channels is split."""
+    placed = []
+    port = 0
+    free = list(_PITCHED_CHANNELS)
+    for lanes in players:
+        for start in range(0, len(lanes), len(_PITCHED_CHANNELS)):
+            together = lanes[start : start + len(_PITCHED_CHANNELS)]
+            if len(together) > len(free):
+                port += 1
+                free = list(_PITCHED_CHANNELS)
+            placed.append((port, {free.pop(0): lane for lane in together}))
+    if port >= _MAX_PORTS:
+        raise AmtError(f"its parts and overlapping notes need more channels than MIDI's {_MAX_PORTS} ports have")
+    return placed
+
+
+def _lane_messages(lane: Lane, channel: int) -> Iterator[np.ndarray]:
+    notes = lane.notes
+    pedals = lane.pedals
+    changes = np.flatnonzero(np.diff(notes.instrument, prepend=0))
+    change_ticks = np.where(changes > 0, notes.onset_s[changes], 0)
+    yield _messages(change_ticks, _CHANGING, midi.PROGRAM | channel, notes.instrument[changes] - 1)
+    yield from _bend_messages(lane.bends, channel)
+    yield _messages(pedals.up_s, _ENDING, midi.CONTROL | channel, pedals.controller, 0)
+    yield _messages(pedals.down_s, _CHANGING, midi.CONTROL | channel, pedals.controller, 127)
+    yield _messages(notes.onset_s, _STARTING, midi.NOTE_ON | channel, keys_of(notes), _velocities(notes.velocity))
+    order = np.where(notes.release_s > notes.onset_s, _ENDING, _STARTING)
+    yield _messages(notes.release_s, order, midi.NOTE_OFF | channel, keys_of(notes), 0)
+
+
+def _bend_messages(bends: Bends, channel: int) -> Iterator[np.ndarray]:
+    """The wheel's range, which is the usual 2 semitones where that is enough, and then its moves."""
+    if not bends:
+        return
+    widest = float(np.abs(bends.semitones).max())
+    bend_range = max(math.ceil(widest * 8192 / 8191 - 0.004), 2)  # the wheel's top is a step short of its range
+    if bend_range > 127:
+        raise AmtError(f"a bend of {widest:g} semitones is more than MIDI holds")
+    controllers = [midi.PARAMETER, midi.PARAMETER_FINE, midi.DATA, midi.DATA_FINE, midi.PARAMETER, midi.PARAMETER_FINE]
+    yield _messages(0, _SETUP, midi.CONTROL | channel, controllers, [0, 0, bend_range, 0, 127, 127])
+    wheel = np.rint(8192 + 8192 * bends.semitones / bend_range).clip(0, 16383)
+    yield _messages(bends.time_s, _CHANGING, midi.BEND | channel, wheel % 128, wheel // 128)
+
+
+def _drum_track(drums: Hits, clock: Clock) -> _Track:
+    """A hit has no length, so its note is short, and ends before its drum is hit again."""
+    hits = Notes.from_columns(clock.ticks(drums.time_s), clock.ticks(drums.time_s + _HIT_S), drums.key, drums.velocity)
+    ends = np.minimum(hits.offset_s, hits.next_onset_s()).clip(min=hits.onset_s + 1)
+    on = _messages(hits.onset_s, _STARTING, midi.NOTE_ON | midi.DRUM_CHANNEL, hits.pitch, _velocities(hits.velocity))
+    off = _messages(ends, _ENDING, midi.NOTE_OFF | midi.DRUM_CHANNEL, hits.pitch, 0)
+    return _Track([(0, midi.meta_event(midi.TRACK_NAME, b"drums"))], np.concatenate([on, off]))
+
+
+def _velocities(velocity: np.ndarray) -> np.ndarray:
+    return np.where(velocity > 0, np.rint(velocity).clip(1, 127), _DEFAULT_VELOCITY)
+
+
+def _messages(tick: ArrayLike, order: ArrayLike, status: int, first: ArrayLike, second: ArrayLike = 0) -> np.ndarray:
+    """Rows for `_Track.messages`. A single number serves for all of them."""
+    return np.column_stack(np.broadcast_arrays(tick, order, status, first, second)).astype(np.int32)
+
+
+def _in_order(messages: np.ndarray) -> Iterator[tuple[int, bytes]]:
+    """In blocks, since a long recording's messages would outweigh the model as Python objects."""
+    messages = messages[np.lexsort((messages[:, 1], messages[:, 0]))]
+    for start in range(0, len(messages), _BLOCK_MESSAGES):
+        for tick, _, status, first, second in messages[start : start + _BLOCK_MESSAGES].tolist():
+            yield tick, midi.channel_event(status, first, second)
