@@ -12,18 +12,17 @@ from amt.training.hardware import keep_freed_memory
 from benchmarks import frontends, loading, metrics, training, transcription
 from benchmarks.timing import Benchmark, race
 
-BENCHMARKS: dict[str, tuple[Benchmark, float]] = {
-    "cqt": (frontends.cqt, 2),
-    "fft": (frontends.fft, 0.9),
-    "complex_trunk": (training.trunk, 3),
-    "train_step": (training.step, 3),
-    "loader": (loading.loader, 10),
-    "frame_metrics": (metrics.frames, 10),
-    "note_metrics": (metrics.notes, 10),
-    "transcribe": (transcription.transcribe, 2),
-    "cold_start": (transcription.cold_start, 2),
+BENCHMARKS = {
+    "cqt": Benchmark(frontends.cqt, target=2),
+    "fft": Benchmark(frontends.fft, target=0.9),
+    "complex_trunk": Benchmark(training.trunk, target=3),
+    "train_step": Benchmark(training.step, target=3, cpu_target=1.8),
+    "loader": Benchmark(loading.loader, target=10),
+    "frame_metrics": Benchmark(metrics.frames, target=10),
+    "note_metrics": Benchmark(metrics.notes, target=10),
+    "transcribe": Benchmark(transcription.transcribe, target=2),
+    "cold_start": Benchmark(transcription.cold_start, target=2),
 }
-"""Each with the ratio of the peer's time to ours that it is meant to reach."""
 
 
 def main() -> None:
@@ -36,7 +35,8 @@ def main() -> None:
         parser.error(f"no benchmark named {unknown.pop()}")
     warnings.simplefilter("ignore")
     keep_freed_memory()  # for both sides alike
-    device, results = choose_device(options.device), {}
+    device = choose_device(options.device)
+    results = {}
     hardware = (
         torch.cuda.get_device_name(device)
         if device.type == "cuda"
@@ -44,19 +44,21 @@ def main() -> None:
     )
     print(f"torch {torch.__version__} on {hardware}")
     for name in options.names or BENCHMARKS:
-        benchmark, target = BENCHMARKS[name]
+        benchmark = BENCHMARKS[name]
+        target = benchmark.target_on(device)
         torch.manual_seed(0)
-        rows = []
-        for case in benchmark(device):
-            ours, peer, peer_name = race(case, device)
-            rows.append({"ours": ours, "peer": peer, "ratio": peer / ours})
-            verdict = "" if peer / ours >= target else f"  under the target of {target}"
+        outcomes = []
+        for case in benchmark.cases(device):
+            outcome = race(case, device)
+            outcomes.append(outcome)
+            verdict = "" if outcome.ratio >= target else f"  under the target of {target}"
             print(
-                f"{name:14}{case.label:24}{ours * 1e3:9.1f} ms "
-                f"{peer * 1e3:9.1f} ms {peer_name:16}{peer / ours:6.1f}x{verdict}",
+                f"{name:14}{case.label:24}{outcome.ours_s * 1e3:9.1f} ms "
+                f"{outcome.peer_s * 1e3:9.1f} ms {outcome.peer_name:16}{outcome.ratio:6.1f}x{verdict}",
                 flush=True,
             )
-        results[name] = min(rows, key=lambda row: row["ratio"])
+        worst = min(outcomes, key=lambda outcome: outcome.ratio)
+        results[name] = {"ours": worst.ours_s, "peer": worst.peer_s, "ratio": worst.ratio}
     if options.json:
         print(json.dumps(results))
 

@@ -10,7 +10,8 @@ from amt.frontends.cqt import CQT
 from amt.frontends.fft import FFT
 from benchmarks.timing import Case, require_close
 
-RATE, HOP = 11025, 128
+RATE = 11025
+HOP = 128
 NNAUDIO = {
     "sr": RATE,
     "hop_length": HOP,
@@ -25,7 +26,9 @@ SIZES = {"2 s": (1, 2 * RATE), "16 x 4 s": (16, 4 * RATE), "10 min": (1, 600 * R
 
 
 def cqt(device: torch.device) -> Iterator[Case]:
-    ours, dense, multirate = CQT().to(device), CQT1992v2(**NNAUDIO).to(device), CQT2010v2(**NNAUDIO).to(device)
+    ours = CQT().to(device)
+    dense = CQT1992v2(**NNAUDIO).to(device)
+    multirate = CQT2010v2(**NNAUDIO).to(device)
     x = torch.randn(SIZES["2 s"], device=device)
     require_close(ours(x)[:, :, 0], dense(x, normalization_type="convolutional").permute(0, 2, 3, 1), 1e-3)
     for label, size in SIZES.items():
@@ -36,7 +39,8 @@ def cqt(device: torch.device) -> Iterator[Case]:
 
 
 def fft(device: torch.device) -> Iterator[Case]:
-    ours, window = FFT().to(device), torch.hann_window(4096, device=device)
+    ours = FFT().to(device)
+    window = torch.hann_window(4096, device=device)
     peer = partial(torch.stft, n_fft=4096, hop_length=HOP, window=window, pad_mode="constant", return_complex=True)
     x = torch.randn(SIZES["2 s"], device=device)
     require_close(ours(x)[:, :, 0].norm(dim=2), peer(x).abs()[:, 1:].mT / window.sum(), 1e-4)

@@ -4,6 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 
@@ -17,11 +18,33 @@ class Case:
     peers: dict[str, Callable[[], object]]
 
 
-Benchmark = Callable[[torch.device], Iterator[Case]]
+@dataclass(frozen=True)
+class Benchmark:
+    """A target is the ratio of the peer's time to ours that it is meant to reach."""
+
+    cases: Callable[[torch.device], Iterator[Case]]
+    target: float
+    cpu_target: float | None = None
+    """Where a CPU has another."""
+
+    def target_on(self, device: torch.device) -> float:
+        return self.cpu_target if self.cpu_target and device.type == "cpu" else self.target
 
 
-def race(case: Case, device: torch.device, budget_s: float = 2.0) -> tuple[float, float, str]:
-    """Median seconds of ours and of the fastest peer, in alternating runs after a warm-up, and that peer's name."""
+class Outcome(NamedTuple):
+    """Median seconds of ours and of the fastest peer."""
+
+    ours_s: float
+    peer_s: float
+    peer_name: str
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_s / self.ours_s
+
+
+def race(case: Case, device: torch.device, budget_s: float = 2.0) -> Outcome:
+    """Time the sides in alternating runs, after a warm-up."""
 
     def timed(job: Callable[[], object]) -> float:
         start = time.perf_counter()
@@ -44,13 +67,15 @@ def race(case: Case, device: torch.device, budget_s: float = 2.0) -> tuple[float
         for name, samples in times.items():
             samples.append(timed(jobs[name]))
     medians = {name: statistics.median(samples) for name, samples in times.items()}
-    ours, peer = medians.pop(""), min(medians, key=medians.__getitem__)
-    return ours, medians[peer], peer
+    ours = medians.pop("")
+    peer = min(medians, key=medians.__getitem__)
+    return Outcome(ours, medians[peer], peer)
 
 
 def graphed(job: Callable[[], object]) -> Callable[[], object]:
     """The job as a CUDA graph."""
-    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    graph = torch.cuda.CUDAGraph()
+    stream = torch.cuda.Stream()
     torch.cuda.synchronize()
     with torch.cuda.stream(stream):
         for _ in range(3):

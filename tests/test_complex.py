@@ -51,7 +51,8 @@ def test_crelu_and_pooling_follow_their_definitions():
 
 def plain_batch_norm(layer, x):
     """Equations 38 to 40, a channel at a time, with the root from an eigendecomposition."""
-    pairs, columns = x.reshape(-1, 2, x.shape[-1] // 2), []
+    pairs = x.reshape(-1, 2, x.shape[-1] // 2)
+    columns = []
     for channel, (rr, ri, ii) in enumerate(layer.gamma.T):
         centred = pairs[:, :, channel] - pairs[:, :, channel].mean(0)
         values, vectors = torch.linalg.eigh(
@@ -73,7 +74,8 @@ def test_batch_norm_equals_the_thesis_equations(channels):
 
 
 def test_running_statistics_whiten_outside_training():
-    layer, mixing = ComplexBatchNorm(1), np.array([[2.0, 1.0], [0.5, -1.0]])
+    layer = ComplexBatchNorm(1)
+    mixing = np.array([[2.0, 1.0], [0.5, -1.0]])
     for _ in range(100):
         layer(torch.randn(4000, 2) @ torch.tensor(mixing).float() + 5)
     expected = np.linalg.inv(sqrtm(mixing.T @ mixing)) / np.sqrt(2)
@@ -103,7 +105,8 @@ def small_trunk():
 
 
 def test_trunk_trains_under_mixed_precision():
-    trunk, x = small_trunk(), torch.randn(16, 32, 2)
+    trunk = small_trunk()
+    x = torch.randn(16, 32, 2)
     expected = copy.deepcopy(trunk)(x)
     with torch.autocast("cpu", torch.bfloat16):
         y = trunk(x)
@@ -114,13 +117,15 @@ def test_trunk_trains_under_mixed_precision():
 
 
 def test_trunk_compiles_as_one_graph():
-    trunk, x = small_trunk(), torch.randn(4, 32, 2, requires_grad=True)
+    trunk = small_trunk()
+    x = torch.randn(4, 32, 2, requires_grad=True)
     compiled = torch.compile(copy.deepcopy(trunk), fullgraph=True, backend="aot_eager")
     assert_same_values_and_gradients(compiled(x), trunk(x), [x])
 
 
 def test_folding_removes_the_norms_and_keeps_the_values():
-    trunk, x = small_trunk(), torch.randn(4, 32, 2) + 1
+    trunk = small_trunk()
+    x = torch.randn(4, 32, 2) + 1
     trunk(x)
     expected = trunk.eval()(x)
     fold_batch_norms(trunk)

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from conftest import play, tune
+from conftest import command, play, tune
 
 import amt
 from amt import AmtError
@@ -18,48 +18,164 @@ from amt.cli import main
 from amt.cli.config import choices, compose
 from amt.decoding import Decoding
 from amt.metrics.notes import note_metrics
-from amt.models.networks.deepcomplex import DeepComplex
+from amt.runtime import own_code
 from amt.runtime.export import export_onnx
 from amt.runtime.model_file import ModelFile, build_model
-from amt.runtime.model_format import SHIPPED, locate
+from amt.runtime.shipped import METHODS, SHIPPED, locate
 from amt.runtime.torch_scorer import TorchScorer
 
 
-def untrained(*overrides):
+def untrained(*overrides, network=None):
     """With scores near a half and batch norms that have seen sound, so that a mistake would show."""
     config = compose("train", overrides)
+    config["model"] = network or config["model"]
     model = build_model(config["frontend"], config["model"])
     with torch.no_grad():
         for name, weight in model.named_parameters():
             if "bias" in name:
                 weight.normal_(0, 0.1)
         model(torch.tensor(play(tune(1)))[None])
-    return ModelFile(config["frontend"], config["model"], model.state_dict(), Decoding()), any(
-        True for _ in model.parameters()
-    )
+    return ModelFile(config["frontend"], config["model"], model.state_dict(), Decoding())
 
 
-@pytest.mark.parametrize("choice", [*(f"model={name}" for name in choices("model")), "experiment=thesis_lstm_cqt"])
-def test_every_trainable_model_exports(tmp_path, choice):
-    file, trainable = untrained(choice)
-    if not trainable:
-        with pytest.raises(AmtError, match="has no network to export"):
-            export_onnx(file, tmp_path / "a.onnx")
-        return
-    export_onnx(file, tmp_path / "a.onnx")
+def assert_exports_and_matches(file, path):
+    export_onnx(file, path)
+    exported = amt.load(path)
+    expected = TorchScorer(file.build(), torch.device("cpu"))
     samples = play(tune(2)) + np.random.default_rng(0).normal(0, 1e-3, 27200).astype(np.float32)
-    exported, expected = amt.load(tmp_path / "a.onnx"), TorchScorer(file.build(), torch.device("cpu"))
-    np.testing.assert_allclose(exported.scorer(samples), expected(samples), atol=1e-3)
-    assert (exported.signature, exported.decoding) == (expected.signature, file.decoding)
+    for length in (700, 27200):
+        assert_same_scores(exported.scorer(samples[:length]), expected(samples[:length]))
+    assert exported.signature == expected.signature
+    assert exported.decoding == file.decoding
+
+
+def assert_same_scores(ours, expected):
+    assert ours.dtype == expected.dtype
+    np.testing.assert_allclose(ours.view(np.float32), expected.view(np.float32), atol=1e-3)
+
+
+NETWORKS = [f"model={name}" for name in choices("model") if name not in METHODS]
+
+OWN_CODE = """
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from amt.models.base import Network
+from amt.models.features import Picture
+from amt.models.heads import Head
+
+
+class ExportedBeat(Head):
+    axis = "none"
+
+
+class ExportedKit(Head):
+    axis = "drums"
+
+
+class ExportedLayers(Network):
+    def __init__(self, frontend, kind, heads=("frame",)):
+        super().__init__()
+        self.kind = kind
+        self.heads = tuple(heads)
+        self.picture = Picture(frontend)
+        self.embed = nn.Linear(len(frontend.frequencies_hz), 16)
+        self.encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(16, 2, 32, batch_first=True), 2)
+        self.attention = nn.MultiheadAttention(16, 2, batch_first=True)
+        self.gru = nn.GRU(16, 8, num_layers=2, batch_first=True, bidirectional=True)
+        self.output = nn.Linear(16, len(heads) * 88)
+
+    def forward(self, spectrum):
+        x = self.embed(self.picture(spectrum)[:, 0])
+        return self.output(getattr(self, "with_" + self.kind)(x)).reshape(x.shape[0], -1, len(self.heads), 88)
+
+    def with_encoder(self, x):
+        return self.encoder(x)
+
+    def with_causal_encoder(self, x):
+        return self.encoder(x, mask=nn.Transformer.generate_square_subsequent_mask(x.shape[1]), is_causal=True)
+
+    def with_attention(self, x):
+        return self.attention(x, x, x)[0]
+
+    def with_dot_product(self, x):
+        heads = x.unflatten(2, (2, 8)).transpose(1, 2)
+        return F.scaled_dot_product_attention(heads, heads, heads, is_causal=True).transpose(1, 2).flatten(2)
+
+    def with_gru(self, x):
+        return self.gru(x)[0]
+
+    def with_unknown_operation(self, x):
+        return x.cummax(1).values
+
+    def with_frozen_slice(self, x):
+        return x[:, : int(x.shape[1])]
+
+    def with_frozen_shape(self, x):
+        return x + torch.ones(int(x.shape[1]), 16)
+
+    def with_failing_code(self, x):
+        return x * {"eager": 1}["traced" if torch.jit.is_tracing() else "eager"]
+"""
+
+
+@pytest.fixture
+def code(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("code")
+    (folder / "exported_layers.py").write_text(OWN_CODE)
+    own_code.add(folder)
+    return folder
+
+
+def own_network(kind, **settings):
+    return untrained("frontend=semitones", network={"name": "exported_layers", "kind": kind, **settings})
+
+
+@pytest.mark.parametrize("choice", [*NETWORKS, "experiment=thesis_lstm_cqt"])
+def test_every_network_exports_with_any_heads(tmp_path, choice):
+    assert_exports_and_matches(untrained(choice, "model.heads=[offset,frame,onset]"), tmp_path / "a.onnx")
     assert "BatchNormalization" not in {node.op_type for node in onnx.load(tmp_path / "a.onnx").graph.node}
 
 
-def test_an_export_that_froze_its_length_leaves_no_file(tmp_path, monkeypatch):
-    forward = DeepComplex.forward
-    monkeypatch.setattr(DeepComplex, "forward", lambda self, x: forward(self, x[:, : int(x.shape[1])]))
-    with pytest.raises(AmtError, match="differ from PyTorch's"):
-        export_onnx(untrained("model.dense=8")[0], tmp_path / "a.onnx")
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_does_not_export(tmp_path, name):
+    with pytest.raises(AmtError, match="has no network to export"):
+        export_onnx(ModelFile.read(name), tmp_path / "a.onnx")
+
+
+@pytest.mark.parametrize("kind", ["encoder", "causal_encoder", "attention", "dot_product", "gru"])
+def test_torchs_own_layers_export(code, tmp_path, kind):
+    assert_exports_and_matches(own_network(kind), tmp_path / "a.onnx")
+    assert torch.backends.mha.get_fastpath_enabled()
+
+
+def test_heads_along_other_axes_are_outputs_of_their_own(code, tmp_path):
+    file = own_network("gru", heads=["exported_kit", "frame", "exported_beat", "onset"])
+    assert_exports_and_matches(file, tmp_path / "a.onnx")
+    outputs = onnx.load(tmp_path / "a.onnx").graph.output
+    assert [output.name for output in outputs] == ["scores", "exported_kit", "exported_beat"]
+    stacked, _, beat = amt.load(tmp_path / "a.onnx").scorer.batch(np.zeros((3, 5000), np.float32))
+    assert stacked.shape == (3, 10, 2, 88)
+    assert beat.shape == (3, 10, 1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason"),
+    [("frozen_slice", "differ from PyTorch's"), ("frozen_shape", "at other lengths"), ("failing_code", "traced")],
+)
+def test_a_failed_export_says_why_and_leaves_no_file(code, tmp_path, kind, reason):
+    with pytest.raises(AmtError, match=reason):
+        export_onnx(own_network(kind), tmp_path / "a.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_operation_that_onnx_lacks_is_one_line_and_no_graph(code, tmp_path):
+    own_network("unknown_operation").write(tmp_path / "a.pt")
+    done = command("export", tmp_path / "a.pt", "-o", tmp_path / "a.onnx", "--code", code, text=True)
+    (line,) = done.stderr.splitlines()
+    assert "a.pt: cannot be exported to ONNX" in line and "cummax" in line
+    assert (done.returncode, done.stdout) == (1, "")
 
 
 def test_a_checkpoint_exports_as_a_bare_model_and_as_onnx(tiny_run, tmp_path):
@@ -84,11 +200,16 @@ def test_an_untuned_checkpoint_says_how_to_tune_it(tiny_run, tmp_path, refused):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_shipped_files_agree_with_each_other_and_their_recipes(name):
-    samples, config, file = play(tune()), compose("train", [f"experiment={name}"]), ModelFile.read(name)
-    ours, reference = amt.load(name, "cpu"), amt.load(locate(name), "cpu")
-    np.testing.assert_allclose(ours.scorer(samples), reference.scorer(samples), atol=1e-3)
+    samples = play(tune())
+    config = compose("train", [f"experiment={name}"])
+    file = ModelFile.read(name)
+    ours = amt.load(name, "cpu")
+    reference = amt.load(locate(name), "cpu")
+    assert_same_scores(ours.scorer(samples), reference.scorer(samples))
+    assert ours.signature == reference.signature
     assert ours.decoding == reference.decoding
-    assert (file.frontend, file.network) == (config["frontend"], config["model"])
+    assert file.frontend == config["frontend"]
+    assert {"heads": list(ours.signature.heads)} | file.network == config["model"]
 
 
 def test_exported_notes_equal_pytorchs_on_a_real_recording(shared):

@@ -1,13 +1,23 @@
 import numpy as np
 import pytest
 import torch
-from nnAudio.features import CQT1992v2
+from conftest import play, tune
+from nnAudio.features import CQT1992v2, MelSpectrogram
 
+from amt import AmtError
+from amt.cli.config import compose
+from amt.frontends.base import magnitude
 from amt.frontends.cqt import CQT
 from amt.frontends.fft import FFT
+from amt.frontends.hcqt import HCQT
+from amt.frontends.mel import Mel
+from amt.frontends.multi_fft import MultiFFT
 from amt.frontends.nnaudio_cqt import NnAudioCQT
+from amt.frontends.torchaudio_mel import TorchaudioMel
 from amt.models.base import Model, Network
+from amt.models.heads import Frame
 from amt.music.grid import frame_count
+from amt.runtime.registry import build
 
 
 def as_complex(spectrum):
@@ -23,16 +33,19 @@ def oracle():
 
 @pytest.mark.parametrize(("hop", "length"), [(128, 3000), (110, 2000), (441, 9000), (4096, 60000), (1, 12), (128, 1)])
 def test_cqt_equals_nnaudios_at_the_thesis_settings(oracle, hop, length):
-    x, oracle.hop_length = torch.randn(1, length), hop
+    x = torch.randn(1, length)
+    oracle.hop_length = hop
     expected = torch.view_as_complex(oracle(x, normalization_type="convolutional").contiguous()).mT
     ours = as_complex(CQT(hop_samples=hop)(x))[:, : expected.shape[1]]
     assert (ours - expected).abs().max() < 2e-4 * expected.abs().max()
 
 
 def test_capped_cqt_equals_its_definition():
-    cqt, x = CQT(hop_samples=256, bins=84, bins_per_octave=12, max_kernel_samples=1024), torch.randn(1, 8192)
+    cqt = CQT(hop_samples=256, bins=84, bins_per_octave=12, max_kernel_samples=1024)
+    x = torch.randn(1, 8192)
     n = np.arange(-512, 512)
-    window, ours = np.cos(np.pi * n / 1024) ** 2 / 512, as_complex(cqt(x))[0, 16].numpy()
+    window = np.cos(np.pi * n / 1024) ** 2 / 512
+    ours = as_complex(cqt(x))[0, 16].numpy()
     capped = cqt.frequencies_hz < 180
     kernels = window * np.exp(-2j * np.pi * cqt.frequencies_hz[capped, None] * n / 11025)
     expected = (kernels - window * kernels.sum(1, keepdims=True)) @ x[0, 4096 + n].numpy()
@@ -63,8 +76,11 @@ class Doubled(FFT):
 @pytest.mark.parametrize("make", [*MAKERS.values(), lambda hop: Doubled(hop_samples=hop)], ids=[*MAKERS, "subclass"])
 @pytest.mark.parametrize(("hop", "trim"), [(64, 1), (64, 40), (77, 33)])
 def test_trimming_leaves_the_other_frames_as_they_were(make, hop, trim):
-    frontend, x = make(hop), torch.randn(2, 6000)
-    torch.testing.assert_close(Model(frontend, Network()).spectrum(x, trim), frontend(x)[:, trim:-trim])
+    frontend = make(hop)
+    x = torch.randn(2, 6000)
+    torch.testing.assert_close(
+        Model(frontend, Network(), [Frame("frame")]).spectrum(x, trim), frontend(x)[:, trim:-trim]
+    )
 
 
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
@@ -100,3 +116,41 @@ def test_nnaudios_kernels_train_and_are_stored_only_then():
     layer(torch.randn(1, 500)).square().sum().backward()
     assert [bool(weight.grad.any()) for weight in layer.parameters()] == [True, True]
     assert not NnAudioCQT(**SMALL).state_dict()
+
+
+@pytest.mark.parametrize("name", ["mel", "gammatone", "thk", "multi_fft", "hcqt", "cfp"])
+def test_each_frontend_peaks_at_a_tones_frequency(name):
+    frontend = build("frontends", compose("train", [f"frontend={name}"])["frontend"])
+    tone = torch.sin(2 * torch.pi * 660 * torch.arange(frontend.sample_rate) / frontend.sample_rate)
+    sizes = magnitude(frontend(tone[None]))[0, 14, int(name == "hcqt")]
+    assert frontend.frequencies_hz[sizes.argmax()] == pytest.approx(660, rel=0.015)
+
+
+def assert_same_but_for_each_bands_scale(ours, theirs):
+    torch.testing.assert_close(ours / ours.mean(0), theirs / theirs.mean(0), atol=2e-3, rtol=0)
+
+
+def test_mel_equals_nnaudios_layer():
+    x = torch.randn(1, 8000)
+    theirs = MelSpectrogram(
+        16000, 2048, n_mels=229, hop_length=512, power=1, htk=True, fmin=30, pad_mode="constant", verbose=False
+    )
+    assert_same_but_for_each_bands_scale(magnitude(Mel()(x))[0, :, 0], theirs(x)[0].T)
+
+
+def test_torchaudios_mel_equals_ours():
+    try:
+        theirs = TorchaudioMel()
+    except AmtError:
+        pytest.skip("torchaudio does not import")
+    x = torch.randn(1, 8000)
+    assert_same_but_for_each_bands_scale(*(magnitude(frontend(x))[0, :, 0] for frontend in (Mel(), theirs)))
+
+
+def test_stacked_frontends_equal_their_parts():
+    x = torch.tensor(play(tune(1)))[None]
+    torch.testing.assert_close(
+        magnitude(MultiFFT()(x))[:, :, 2, 3::4], magnitude(FFT(11025, 384, 1024)(x))[:, :, 0], atol=1e-6, rtol=0
+    )
+    octave = CQT(16000, 512, 55.0, 200, 36, 1.0, 4096)
+    torch.testing.assert_close(magnitude(HCQT()(x))[:, :, 2, :200], magnitude(octave(x))[:, :, 0], atol=1e-4, rtol=0)

@@ -21,8 +21,11 @@ class Frontend(nn.Module):
         super().__init__()
         if hop_samples < 1:
             raise AmtError(f"frontend.hop_samples must be 1 or more, not {hop_samples}")
-        self.sample_rate, self.hop_samples = sample_rate, hop_samples
-        self.frequencies_hz, self.reach_samples, self.channels = frequencies_hz, reach_samples, channels
+        self.sample_rate = sample_rate
+        self.hop_samples = hop_samples
+        self.frequencies_hz = frequencies_hz
+        self.reach_samples = reach_samples
+        self.channels = channels
 
     @property
     def frame_s(self) -> float:
@@ -31,7 +34,8 @@ class Frontend(nn.Module):
 
 def magnitude(spectrum: Tensor) -> Tensor:
     """`[..., 2, bins]` to `[..., bins]`, with a finite gradient in silence."""
-    real, imag = spectrum.select(spectrum.dim() - 2, 0), spectrum.select(spectrum.dim() - 2, 1)
+    real = spectrum.select(spectrum.dim() - 2, 0)
+    imag = spectrum.select(spectrum.dim() - 2, 1)
     return (real * real + imag * imag + 1e-24).sqrt()
 
 

@@ -31,13 +31,13 @@ class CFP(Frontend):
         bins_per_octave: int = 36,
         power: float = 0.3,
     ) -> None:
-        fft, centres_hz = (
-            FFT(sample_rate, hop_samples, window_samples),
-            constant_q(lowest_hz, bins, bins_per_octave, sample_rate),
-        )
+        fft = FFT(sample_rate, hop_samples, window_samples)
+        centres_hz = constant_q(lowest_hz, bins, bins_per_octave, sample_rate)
         super().__init__(sample_rate, hop_samples, centres_hz, fft.reach_samples, channels=2)
-        self.fft, self.power = fft, power
-        hz, step = fft.frequencies_hz[:, None], 2 ** (1 / bins_per_octave) - 1
+        self.fft = fft
+        self.power = power
+        hz = fft.frequencies_hz[:, None]
+        step = 2 ** (1 / bins_per_octave) - 1
         smooth = np.exp(-(((hz - hz.T) / _ENVELOPE_HZ) ** 2))
         bands = (1 - np.abs(hz - centres_hz) / np.maximum(centres_hz * step, hz[0])).clip(min=0)
         # The Gaussian averages the cepstrum over each bin's range of periods.

@@ -8,6 +8,7 @@ that the kernels are dilated instead, so frames stay exact at any hop. The kerne
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -32,7 +33,7 @@ def constant_q(lowest_hz: float, bins: int, bins_per_octave: int, sample_rate: i
 
 def _correlate(signal: Tensor, kernels: Tensor, stride: int, dilation: int = 1) -> Tensor:
     """`[batch, samples]` against `[kernels, taps]`, giving `[batch, frames, kernels]`."""
-    if torch.jit.is_tracing():  # ONNX has no strided view
+    if torch.jit.is_tracing():  # the exporter takes no strided view, and a GPU would round a convolution to TF32
         return F.conv1d(signal.unsqueeze(1), kernels.unsqueeze(1), stride=stride, dilation=dilation).transpose(1, 2)
     windows = signal.unfold(1, (kernels.shape[1] - 1) * dilation + 1, stride)[..., ::dilation]
     return F.linear(windows.contiguous(), kernels)
@@ -45,7 +46,8 @@ class _Halve(nn.Module):
 
     def __init__(self, margin: int, dilation: int, decimate: bool) -> None:
         super().__init__()
-        self.dilation, self.decimate = dilation, decimate
+        self.dilation = dilation
+        self.decimate = decimate
         lowpass = np.sinc(np.arange(-_LOWPASS_REACH, _LOWPASS_REACH + 1) / 2) * np.kaiser(2 * _LOWPASS_REACH + 1, 8.0)
         lowpass /= lowpass.sum()
         reach = _LOWPASS_REACH * dilation
@@ -70,7 +72,8 @@ class _Band(nn.Module):
     def __init__(self, cycles: np.ndarray, lengths: np.ndarray, step: int, rate_divisor: int, margin: int) -> None:
         super().__init__()
         self.dilation = step // rate_divisor
-        self.rate_divisor, self.margin = rate_divisor, margin
+        self.rate_divisor = rate_divisor
+        self.margin = margin
         taps = math.ceil((lengths.max() + 1) / 2 / step)
         self.reach = taps * self.dilation
         position = np.arange(-taps, taps + 1) * step
@@ -88,6 +91,13 @@ class _Band(nn.Module):
         length = (frames - 1) * hop + 2 * self.reach + 1
         parts = _correlate(padded[:, :length], self.kernels, hop, self.dilation)
         return parts.reshape(parts.shape[0], parts.shape[1], 2, len(self.kernels) // 2)
+
+
+class _Source(NamedTuple):
+    """Which channel a band belongs to, and after how many halvings it reads the signal."""
+
+    channel: int
+    stage: int
 
 
 class CQT(Frontend):
@@ -116,7 +126,8 @@ class CQT(Frontend):
         super().__init__(sample_rate, hop_samples, frequencies_hz, math.ceil(reach), channels=len(lengths))
 
         self.halvings = nn.ModuleList()
-        divisors, margins = [1], [0]
+        divisors = [1]  # of the sample rate, at each stage
+        margins = [0]
         for stage in range(stages.max()):
             decimate = hop_samples % 2 ** (stage + 1) == 0
             halve = _Halve(margins[-1], 2**stage // divisors[-1], decimate)
@@ -125,14 +136,14 @@ class CQT(Frontend):
             margins.append(halve.margin)
 
         self.bands = nn.ModuleList()
-        self.sources: list[tuple[int, int]] = []
+        self.sources: list[_Source] = []
         for channel, stage_of_bin in enumerate(stages):
             for stage in np.unique(stage_of_bin)[::-1].tolist():
                 chosen = stage_of_bin == stage
                 self.bands.append(
                     _Band(cycles[chosen], lengths[channel, chosen], 2**stage, divisors[stage], margins[stage])
                 )
-                self.sources.append((channel, stage))
+                self.sources.append(_Source(channel, stage))
 
     def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
         frames = samples.shape[1] // self.hop_samples + 1 - 2 * trim_frames
@@ -140,7 +151,7 @@ class CQT(Frontend):
         for halve in self.halvings:
             signals.append(halve(signals[-1]))
         parts: list[list[Tensor]] = [[] for _ in range(self.channels)]
-        for band, (channel, stage) in zip(self.bands, self.sources, strict=True):
-            parts[channel].append(band(signals[stage], self.hop_samples, frames, trim_frames))
+        for band, source in zip(self.bands, self.sources, strict=True):
+            parts[source.channel].append(band(signals[source.stage], self.hop_samples, frames, trim_frames))
         channels = [torch.cat(bands, dim=-1) for bands in parts]
         return torch.stack(channels, dim=2) if self.channels > 1 else channels[0].unsqueeze(2)

@@ -34,7 +34,7 @@ class FFT(Frontend):
     def forward(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
         padded = F.pad(samples, (self.reach_samples - trim_frames * self.hop_samples,) * 2)
         size = 2 * self.reach_samples
-        if torch.jit.is_tracing():  # ONNX has no complex type
+        if torch.jit.is_tracing():  # the exporter takes neither complex tensors nor strided views
             parts = torch.stft(padded, size, self.hop_samples, window=self.window, center=False, return_complex=False)
             parts = parts.permute(0, 2, 3, 1)
         else:

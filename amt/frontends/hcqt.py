@@ -36,7 +36,9 @@ class HCQT(Frontend):
             cqt.reach_samples,
             len(shifts),
         )
-        self.cqt, self.shifts, self.unheard = cqt, shifts, bins + max(shifts) - heard
+        self.cqt = cqt
+        self.shifts = shifts
+        self.unheard = bins + max(shifts) - heard
 
     def forward(self, samples: Tensor) -> Tensor:
         wide = F.pad(magnitude(self.cqt(samples)), (0, self.unheard))

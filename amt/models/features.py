@@ -22,7 +22,10 @@ class Loudness(nn.Module):
 
     def __init__(self, past_frames: int, future_frames: int, gain: float = 100.0, jitter_db: float = 10.0) -> None:
         super().__init__()
-        self.past_frames, self.future_frames, self.gain, self.jitter_db = past_frames, future_frames, gain, jitter_db
+        self.past_frames = past_frames
+        self.future_frames = future_frames
+        self.gain = gain
+        self.jitter_db = jitter_db
 
     def forward(self, magnitudes: Tensor) -> Tensor:
         peaks = F.pad(magnitudes.detach().flatten(2).amax(2).unsqueeze(1), (self.past_frames, self.future_frames))
@@ -49,12 +52,23 @@ class PhaseAdvance(nn.Module):
         self.register_buffer("sin", torch.tensor(np.sin(expected), dtype=torch.float32), persistent=False)
 
     def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
-        a, b, c, d = after[:, :, :, 0], after[:, :, :, 1], before[:, :, :, 0], before[:, :, :, 1]
-        real, imag = a * c + b * d, b * c - a * d
+        # One frame times the conjugate of the other, turned back by the expected angle.
+        after_real = after[:, :, :, 0]
+        after_imag = after[:, :, :, 1]
+        before_real = before[:, :, :, 0]
+        before_imag = before[:, :, :, 1]
+        moved_real = after_real * before_real + after_imag * before_imag
+        moved_imag = after_imag * before_real - after_real * before_imag
         # The small real term makes the advance zero, and not rounding noise, where a bin is silent.
-        real, imag = real * self.cos + imag * self.sin + _TINY, imag * self.cos - real * self.sin
+        real = moved_real * self.cos + moved_imag * self.sin + _TINY
+        imag = moved_imag * self.cos - moved_real * self.sin
         length = (real * real + imag * imag + _TINY * _TINY / 100).sqrt()
         return real / length, imag / length
+
+
+def previous_frames(spectrum: Tensor) -> Tensor:
+    """The spectrum one frame earlier, with silence before its start."""
+    return F.pad(spectrum, (0, 0, 0, 0, 0, 0, 1, 0))[:, :-1]
 
 
 class Picture(nn.Module):

@@ -1,7 +1,11 @@
 """ONNX export, frontend included: `samples [batch, samples]` to `scores [batch, frames, heads, pitches]`."""
 
 import io
+import os
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +13,7 @@ import onnx
 import torch
 
 from amt.complex.folding import fold_batch_norms
-from amt.errors import AmtError
+from amt.errors import AmtError, first_line
 from amt.files.atomic import replacing
 from amt.models.base import Model, Scores
 from amt.models.methods.base import Method
@@ -19,71 +23,109 @@ from amt.runtime.onnx_scorer import OnnxScorer, metadata
 TOLERANCE = 1e-3
 _OPSET = 17
 _TRACED_S = 1.0
-_CHECKED = ((1, 0.01), (2, 0.63), (1, 3.1))  # batch sizes and seconds, none of them the traced ones
+_CHECKED_S = {0.01: 1, 0.63: 2, 3.1: 1}  # lengths other than the traced one, each with its batch size
 
 
 def export_onnx(file: ModelFile, path: Path, overwrite: bool = True) -> float:
     """Write the model if it agrees with PyTorch at other lengths than the traced one; return the difference."""
-    decoding, model, folded = file.tuned_decoding(), file.build(), file.build()
+    decoding = file.tuned_decoding()
+    model = file.build()
     if isinstance(model.network, Method):
         raise AmtError(f"{file.source}: is a method, so it has no network to export; a .pt file holds it")
-    fold_batch_norms(folded)  # the exporter folds the real ones
-    graph = _trace(folded, file.source)
+    try:
+        with _silence():
+            graph = _trace(file.build())
+    except Exception as error:  # whatever the exporter or a user's network raises
+        raise AmtError(f"{file.source}: cannot be exported to ONNX: {first_line(error)}") from error
     decoded_heads = [name for name, head in model.heads.items() if head.decodes]
     onnx.helper.set_model_props(graph, metadata(model.signature, decoding, file.learned, decoded_heads))
     with replacing(path, overwrite) as scratch:
         scratch.write_bytes(graph.SerializeToString())
-        difference = _difference(model, OnnxScorer(scratch))
+        try:
+            with _silence():
+                difference = _difference(model, OnnxScorer(scratch))
+        except Exception as error:  # ONNX Runtime's exceptions have no common base
+            reason = first_line(error.__cause__ or error)
+            raise AmtError(f"{path}: not written, since it fails when tried at other lengths: {reason}") from error
         if not difference <= TOLERANCE:
             raise AmtError(f"{path}: not written, since its scores differ from PyTorch's by {difference:.2g}")
     return difference
 
 
-def _trace(model: Model, source: str) -> onnx.ModelProto:
-    buffer, signature = io.BytesIO(), model.signature
+def _trace(model: Model) -> onnx.ModelProto:
+    """By the tracing exporter. In torch 2.13 the newer one takes ten times as long or more, and fails on a GRU.
+
+    Tracing may freeze a length, which `_difference` finds out.
+    """
+    fold_batch_norms(model)  # the exporter folds the real ones
+    signature = model.signature
     example = torch.from_numpy(_music(1, _TRACED_S, signature.sample_rate))
     outputs = ["scores", *signature.other_heads]
     axes = {"samples": {0: "batch", 1: "samples"}} | {name: {0: "batch", 1: "frames"} for name in outputs}
-    try:
-        # The tracing exporter is ten times quicker than the newer one, and leaves an LSTM's length free.
-        # It warns of what might be frozen; the check that follows finds out.
-        with warnings.catch_warnings(action="ignore"), torch.no_grad():
-            torch.onnx.export(
-                Scores(model).eval(),
-                (example,),
-                buffer,  # type: ignore[arg-type]
-                input_names=["samples"],
-                output_names=outputs,
-                dynamic_axes=axes,
-                opset_version=_OPSET,
-                dynamo=False,
-            )
-    except RuntimeError as error:
-        raise AmtError(f"{source}: cannot be exported to ONNX: {str(error).splitlines()[0]}") from error
+    buffer = io.BytesIO()
+    with torch.no_grad(), _unfused_attention():
+        torch.onnx.export(
+            Scores(model).eval(),
+            (example,),
+            buffer,  # type: ignore[arg-type]
+            input_names=["samples"],
+            output_names=outputs,
+            dynamic_axes=axes,
+            opset_version=_OPSET,
+            dynamo=False,
+        )
     graph = onnx.load_model_from_string(buffer.getvalue())
-    for axis, size in ((2, len(signature.heads)), (3, len(signature.pitches))):
-        graph.graph.output[0].type.tensor_type.shape.dim[axis].dim_value = size
+    _, _, heads_axis, pitches_axis = graph.graph.output[0].type.tensor_type.shape.dim
+    heads_axis.dim_value = len(signature.heads)
+    pitches_axis.dim_value = len(signature.pitches)
     return graph
+
+
+@contextmanager
+def _unfused_attention() -> Iterator[None]:
+    """Outside training, torch's transformer layers are single operations that ONNX does not have."""
+    was_fused = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(was_fused)
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """When the exporter fails, it prints its whole graph from C++, which only the file descriptors can stop."""
+    sys.stdout.flush()
+    originals = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    try:
+        with open(os.devnull, "w") as nowhere, warnings.catch_warnings(action="ignore"):
+            for descriptor in originals:
+                os.dup2(nowhere.fileno(), descriptor)
+            yield
+    finally:
+        sys.stdout.flush()
+        for descriptor, original in originals.items():
+            os.dup2(original, descriptor)
+            os.close(original)
 
 
 def _difference(model: Model, scorer: OnnxScorer) -> float:
     differences = []
-    for batch, seconds in _CHECKED:
+    for seconds, batch in _CHECKED_S.items():
         samples = _music(batch, seconds, model.signature.sample_rate)
         with torch.no_grad():
             expected = [output.numpy() for output in Scores(model)(torch.from_numpy(samples))]
-        try:
-            scores = scorer.batch(samples)
-        except Exception:  # a frozen length fails inside ONNX Runtime, whose exceptions have no common base
-            return np.inf
-        for ours, theirs in zip(scores, expected, strict=True):
+        for ours, theirs in zip(scorer.batch(samples), expected, strict=True):
             differences.append(np.abs(ours - theirs).max() if ours.shape == theirs.shape else np.inf)
     return float(np.max(differences))
 
 
 def _music(batch: int, seconds: float, sample_rate: int) -> np.ndarray:
     """Plucked chords over faint noise, so that scores are neither all 0 nor all 1."""
-    rng, time_s = np.random.default_rng(0), np.arange(round(seconds * sample_rate)) / sample_rate
-    partials_hz = (110 * 2 ** (rng.integers(0, 30, (batch, 3, 1)) / 12) * np.arange(1, 7)).reshape(batch, -1, 1)
-    tones = (np.sin(2 * np.pi * partials_hz * time_s) * 10 / partials_hz).sum(axis=1) * np.exp(-3 * (time_s % 0.7))
-    return (tones + rng.normal(0, 1e-3, tones.shape)).astype(np.float32)
+    rng = np.random.default_rng(0)
+    time_s = np.arange(round(seconds * sample_rate)) / sample_rate
+    fundamentals_hz = 110 * 2 ** (rng.integers(0, 30, (batch, 3, 1)) / 12)
+    partials_hz = (fundamentals_hz * np.arange(1, 7)).reshape(batch, -1, 1)
+    chords = (np.sin(2 * np.pi * partials_hz * time_s) * 10 / partials_hz).sum(axis=1)
+    plucked = chords * np.exp(-3 * (time_s % 0.7))
+    return (plucked + rng.normal(0, 1e-3, plucked.shape)).astype(np.float32)

@@ -13,14 +13,16 @@ class ConvolutionStack(nn.Module):
     def __init__(self, frontend: Frontend, filters: Sequence[int], dense: int, dropout: float) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        channels, bins = frontend.channels, len(frontend.frequencies_hz)
+        channels = frontend.channels
+        bins = len(frontend.frequencies_hz)
         for index, outputs in enumerate(filters):
             layers += [nn.Conv2d(channels, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU()]
             if index:
                 layers.append(nn.MaxPool2d((1, 2)))
                 bins //= 2
             channels = outputs
-        self.convolutions, self.reach = nn.Sequential(*layers), len(filters)
+        self.convolutions = nn.Sequential(*layers)
+        self.reach = len(filters)
         self.dense = nn.Sequential(
             nn.Dropout(dropout), nn.Linear(channels * bins, dense), nn.LayerNorm(dense), nn.ReLU()
         )

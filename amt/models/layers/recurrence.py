@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from amt.eager import in_slices
+from amt.models.layers.slicing import in_slices
 from amt.precision import full_precision
 
 
@@ -51,9 +51,12 @@ class SpanLSTM(LSTM):
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
         if self.training:
             return super().forward(x)
-        batch, frames, quarter = x.shape[0], x.shape[1], self.quarter
+        batch = x.shape[0]
+        frames = x.shape[1]
+        quarter = self.quarter
         spans = (frames + 2 * quarter - 1) // (2 * quarter)
         padded = F.pad(x, (0, 0, quarter, 3 * quarter))[:, : (spans + 1) * 2 * quarter]
         halves = padded.reshape(batch, -1, 2 * quarter, self.input_size)
-        states = super().forward(torch.cat([halves[:, :-1], halves[:, 1:]], dim=2).flatten(0, 1))
+        overlapping = torch.cat([halves[:, :-1], halves[:, 1:]], dim=2)
+        states = super().forward(overlapping.flatten(0, 1))
         return states[:, quarter : 3 * quarter].reshape(batch, -1, self.width)[:, :frames]

@@ -11,7 +11,8 @@ from amt.frontends.base import Frontend
 from amt.frontends.fft import FFT
 from amt.models.base import Network
 
-_NEAR_S, _FAR_S = 0.1, 2.0
+_NEAR_S = 0.1
+_FAR_S = 2.0
 _BLOCK_FRAMES = 256
 
 
@@ -41,11 +42,14 @@ class Method(Network):
         blocks = spectrum.flatten(0, 1).split(_BLOCK_FRAMES)
         salience = torch.cat([self.salience(block) for block in blocks]).unflatten(0, spectrum.shape[:2])
         peaks = salience.amax(2).unsqueeze(1)
-        near, far = (
-            F.max_pool1d(F.pad(peaks, (past, self.near)), past + self.near + 1, 1) for past in (self.near, self.far)
-        )
+        near = _running_maximum(peaks, self.near, self.near)
+        far = _running_maximum(peaks, self.far, self.near)
         level = torch.maximum(near, 0.4 * far).transpose(1, 2) + self.floor
         return (2 * torch.log(4 * salience / level + 1e-3)).unsqueeze(2)
+
+
+def _running_maximum(x: Tensor, past: int, future: int) -> Tensor:
+    return F.max_pool1d(F.pad(x, (past, future)), past + 1 + future, stride=1)
 
 
 def best_of_each_semitone(fine: Tensor, steps: int) -> Tensor:

@@ -34,15 +34,14 @@ class CFP(Method):
         super().__init__(frontend, heads)
         if not isinstance(frontend, cfp.CFP):
             raise AmtError("model=cfp needs frontend=cfp")
-        self.softness, total = softness, sum(harmonics) + sum(periods)
+        self.softness = softness
+        total = sum(harmonics) + sum(periods)
         self.weights = [weight / total for weight in (*harmonics, *periods)]
         self.channels = [0] * len(harmonics) + [1] * len(periods)
-        steps = [
-            sign * 12 * math.log2(order + 1)
-            for sign, row in ((1, harmonics), (-1, periods))
-            for order in range(len(row))
-        ]
-        wanted = self.pitches.start + (np.arange(3 * len(self.pitches)) - 1) / 3 + np.array(steps)[:, None]
+        above = [12 * math.log2(order + 1) for order in range(len(harmonics))]
+        below = [-12 * math.log2(order + 1) for order in range(len(periods))]
+        candidates = self.pitches.start + (np.arange(3 * len(self.pitches)) - 1) / 3
+        wanted = candidates + np.array(above + below)[:, None]
         nearest = np.abs(wanted[:, :, None] - hz_to_midi(frontend.frequencies_hz)).argmin(axis=2)
         self.register_buffer("index", torch.tensor(nearest), persistent=False)
 

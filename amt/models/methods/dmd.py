@@ -29,7 +29,9 @@ class DMD(Method):
     ) -> None:
         super().__init__(frontend, heads)
         require_plain_fft(frontend)
-        self.delays, self.rank, self.sample_rate = delays, rank, frontend.sample_rate
+        self.delays = delays
+        self.rank = rank
+        self.sample_rate = frontend.sample_rate
         self.canceller = Canceller(
             self.pitches, np.tile(HARMONICS**-0.8, (len(self.pitches), 1)), rounds, whitening, depth
         )
@@ -37,8 +39,11 @@ class DMD(Method):
     def salience(self, spectra: Tensor) -> Tensor:
         samples = waveforms(spectra)
         states = (samples / (samples.abs().amax(1, keepdim=True) + 1e-9)).unfold(1, self.delays, 1)
-        before, after = states[:, :-1], states[:, 1:]
-        energies, basis = (part[..., -self.rank :] for part in torch.linalg.eigh(before.mT @ before))
+        before = states[:, :-1]
+        after = states[:, 1:]
+        energies, basis = torch.linalg.eigh(before.mT @ before)
+        energies = energies[..., -self.rank :]
+        basis = basis[..., -self.rank :]
         dynamics = (after @ basis).mT @ (before @ basis) / (energies[:, None] + 1e-6)
         angles = torch.linalg.eigvals(dynamics).angle().abs()
         time = torch.arange(samples.shape[1], device=samples.device)

@@ -29,7 +29,8 @@ class ESACF(Method):
     ) -> None:
         super().__init__(frontend, heads)
         require_plain_fft(frontend)
-        self.power, self.whitening = power, whitening
+        self.power = power
+        self.whitening = whitening
         hz = np.fft.rfftfreq(4 * frontend.reach_samples, 1 / frontend.sample_rate)
         pitches = self.pitches.start + (np.arange(_STEPS * len(self.pitches)) - _STEPS // 2) / _STEPS
         lags_s = 1 / (np.arange(1, stretches + 1)[:, None] * midi_to_hz(pitches))

@@ -41,7 +41,10 @@ class Factorisation(Method):
         heads: Sequence[str],
     ) -> None:
         super().__init__(frontend, heads)
-        self.beta, self.sparsity, self.power, self.iterations = beta, sparsity, power, iterations
+        self.beta = beta
+        self.sparsity = sparsity
+        self.power = power
+        self.iterations = iterations
         orders = np.arange(1, _HARMONICS + 1)
         semitones = np.arange(len(self.pitches))[:, None, None] + np.array(shifts)[:, None] + 12 * np.log2(orders)
         tone = np.rint((semitones + 1) * _STEPS).astype(int)
@@ -63,22 +66,25 @@ class Factorisation(Method):
     def fit(self, examples: Iterable[tuple[Tensor, Tensor]]) -> None:
         """Allow only the labelled pitches, and move the profiles part of the way to what then fits best."""
         for spectra, sounding in examples:
-            observed, templates = magnitude(spectra[:, 0]) ** self.power, self._templates()
+            observed = magnitude(spectra[:, 0]) ** self.power
+            templates = self._templates()
             observed = observed / (observed.sum(1, keepdim=True) + _TINY)
             gains = self._explain(observed, templates, sounding > 0.5)
             own = self._by_pitch(gains).unflatten(2, (self.profiles.shape[1], -1))
-            ratios = (observed / (gains @ templates + _TINY), torch.ones_like(observed))
-            wanted, given = (
-                torch.einsum("pskb,pkhb->psh", torch.einsum("tpsk,tb->pskb", own, ratio), self.partials)
-                for ratio in ratios
-            )
-            # Pitches seen little stay as they are, and neighbours share what they learn.
-            wanted, given = (
-                torch.stack([part.roll(shift, 0) for shift in range(-2, 3)]).sum(0) for part in (wanted, given)
-            )
-            prior = 0.2 * given.mean() + _TINY
+            wanted = self._by_partial(own, observed / (gains @ templates + _TINY))
+            given = self._by_partial(own, torch.ones_like(observed))
+            prior = 0.2 * given.mean() + _TINY  # so that pitches seen little stay as they are
             self.profiles *= ((wanted + prior) / (given + prior)) ** 0.3
             self.profiles /= self.profiles.amax(2, keepdim=True)
+
+    def _by_partial(self, gains: Tensor, spectra: Tensor) -> Tensor:
+        """How much of `spectra` falls on each partial of each template, pooled over neighbouring pitches.
+
+        The indices are time, pitch, slope, shift (k), harmonic and bin.
+        """
+        weighted = torch.einsum("tpsk,tb->pskb", gains, spectra)
+        shares = torch.einsum("pskb,pkhb->psh", weighted, self.partials)
+        return torch.stack([shares.roll(shift, 0) for shift in range(-2, 3)]).sum(0)
 
     def _templates(self) -> Tensor:
         templates = torch.cat([torch.einsum("psh,pkhb->pskb", self.profiles, self.partials).flatten(0, 2), self.noise])
@@ -90,7 +96,8 @@ class Factorisation(Method):
     def _explain(self, observed: Tensor, templates: Tensor, allowed: Tensor | None = None) -> Tensor:
         """Gains `[frames, templates]`."""
         total = observed.sum(1, keepdim=True) + _TINY
-        observed, gains = observed / total, observed.new_full((len(observed), len(templates)), 1 / len(templates))
+        observed = observed / total
+        gains = observed.new_full((len(observed), len(templates)), 1 / len(templates))
         if allowed is not None:
             self._by_pitch(gains).mul_(allowed[:, :, None])
         for _ in range(self.iterations):

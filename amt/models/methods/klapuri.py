@@ -21,7 +21,8 @@ class Klapuri(Method):
         self, frontend: Frontend, rounds: int, whitening: float, depth: float, heads: Sequence[str] = ("frame",)
     ) -> None:
         super().__init__(frontend, heads)
-        hz, self.spacing_hz = midi_to_hz(self.pitches)[:, None], frontend.frequencies_hz[0]
+        hz = midi_to_hz(self.pitches)[:, None]
+        self.spacing_hz = frontend.frequencies_hz[0]
         weights = (hz + 320) / (HARMONICS * hz + 320)
         self.canceller = Canceller(self.pitches, weights, rounds, whitening, depth)
 

@@ -14,4 +14,13 @@ class NMF(Factorisation):
     def __init__(
         self, frontend: Frontend, beta: float, power: float, iterations: int, heads: Sequence[str] = ("frame",)
     ) -> None:
-        super().__init__(frontend, [1.0], [0.0], beta, 1.0, power, iterations, heads)
+        super().__init__(
+            frontend,
+            slopes=[1.0],
+            shifts=[0.0],
+            beta=beta,
+            sparsity=1.0,
+            power=power,
+            iterations=iterations,
+            heads=heads,
+        )

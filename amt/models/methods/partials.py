@@ -15,10 +15,10 @@ HARMONICS = np.arange(1, 13)
 
 def spectral_peaks(magnitudes: Tensor, spacing_hz: float) -> tuple[Tensor, Tensor]:
     """Each inner bin's frequency, refined by a parabola, and its magnitude if it is a peak. There is no DC bin."""
-    a, b, c = (magnitudes + 1e-9).log().unfold(-1, 3, 1).unbind(-1)
-    offset = ((a - c) / (2 * (a - 2 * b + c) - 1e-9)).clamp(-0.5, 0.5)
+    below, own, above = (magnitudes + 1e-9).log().unfold(-1, 3, 1).unbind(-1)
+    offset = ((below - above) / (2 * (below - 2 * own + above) - 1e-9)).clamp(-0.5, 0.5)
     bins = torch.arange(2, magnitudes.shape[-1], device=magnitudes.device)
-    return (bins + offset) * spacing_hz, magnitudes[..., 1:-1] * ((b > a) & (b >= c))
+    return (bins + offset) * spacing_hz, magnitudes[..., 1:-1] * ((own > below) & (own >= above))
 
 
 class Canceller(nn.Module):
@@ -30,7 +30,8 @@ class Canceller(nn.Module):
 
     def __init__(self, pitches: range, weights: np.ndarray, rounds: int, whitening: float, depth: float) -> None:
         super().__init__()
-        self.rounds, self.whitening = rounds, whitening
+        self.rounds = rounds
+        self.whitening = whitening
         self.lowest_hz = float(midi_to_hz(pitches.start - (_STEPS // 2) / _STEPS))
         grid = np.arange(_SEMITONES * _STEPS)
         distance = np.abs(grid - (grid[: len(pitches) * _STEPS, None] + 12 * _STEPS * np.log2(HARMONICS))[:, :, None])
@@ -51,7 +52,8 @@ class Canceller(nn.Module):
         size = len(self.envelope)
         index = (12 * _STEPS * torch.log2(hz.clamp(min=1) / self.lowest_hz)).round().clamp(-1, size).long() + 1
         left = amplitudes.new_zeros(len(hz), size + 2).scatter_reduce(1, index, amplitudes, "amax")[:, 1:-1]
-        power, peak = left.square() @ self.envelope, left.amax(1, keepdim=True) + 1e-9
+        power = left.square() @ self.envelope
+        peak = left.amax(1, keepdim=True) + 1e-9
         left = left * (power / peak**2 + 1e-4) ** (-self.whitening / 2)
         found = left.new_zeros(len(hz), self.combs.shape[1])
         for _ in range(self.rounds):

@@ -37,7 +37,10 @@ class PebsiLite(Method):
     ) -> None:
         super().__init__(frontend, heads)
         require_plain_fft(frontend)
-        self.harmonics, self.sparsity, self.variation, self.iterations = harmonics, sparsity, variation, iterations
+        self.harmonics = harmonics
+        self.sparsity = sparsity
+        self.variation = variation
+        self.iterations = iterations
         pitches = self.pitches.start + (np.arange(_STEPS * len(self.pitches)) - 1) / _STEPS
         cycles = (midi_to_hz(pitches)[:, None] * np.arange(1, harmonics + 1)).ravel() / frontend.sample_rate
         time = np.arange(-frontend.reach_samples, frontend.reach_samples)
@@ -55,9 +58,11 @@ class PebsiLite(Method):
         samples = samples - 0.7 * samples.roll(1, 1)  # or the strongest low partials would take all
         scale = samples.square().mean(1, keepdim=True).sqrt() + 1e-9
         correlation = (samples / scale) @ self.analysis  # [2, frames, atoms]
-        sparse, dual = torch.zeros_like(correlation), torch.zeros_like(correlation)
+        sparse = torch.zeros_like(correlation)
+        dual = torch.zeros_like(correlation)
         size = sparse[0].unflatten(1, (-1, self.harmonics))
-        slopes, weights = F.pad(size, (0, 1)), torch.ones_like(size)
+        slopes = F.pad(size, (0, 1))
+        weights = torch.ones_like(size)
         for iteration in range(1, self.iterations + 1):
             target = correlation / _RHO + sparse - dual
             fitted = target - (target @ self.basis) @ self.basis.T + dual

@@ -24,4 +24,6 @@ class PLCA(Factorisation):
         heads: Sequence[str] = ("frame",),
     ) -> None:
         # Expectation maximisation is the multiplicative update for the Kullback-Leibler divergence.
-        super().__init__(frontend, slopes, shifts, 1.0, sparsity, power, iterations, heads)
+        super().__init__(
+            frontend, slopes, shifts, beta=1.0, sparsity=sparsity, power=power, iterations=iterations, heads=heads
+        )

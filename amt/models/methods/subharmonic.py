@@ -32,7 +32,8 @@ class Subharmonic(Method):
         super().__init__(frontend, heads)
         if len(edges_hz) != frontend.channels - 1:
             raise AmtError(f"model.edges_hz needs {frontend.channels - 1} edges, to part this frontend's windows")
-        self.bands, self.spacing_hz = list(pairwise([0, *edges_hz, np.inf])), frontend.frequencies_hz[0]
+        self.bands = list(pairwise([0, *edges_hz, np.inf]))
+        self.spacing_hz = frontend.frequencies_hz[0]
         self.canceller = Canceller(
             self.pitches, np.tile(decay ** (HARMONICS - 1), (len(self.pitches), 1)), rounds, whitening, depth
         )

@@ -6,16 +6,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from amt.complex import ComplexAvgPool1d, ComplexBatchNorm, ComplexConv1d, CReLU
-from amt.eager import in_slices
 from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
-from amt.models.features import Loudness, PhaseAdvance
+from amt.models.features import Loudness, PhaseAdvance, previous_frames
 from amt.models.layers.outputs import HeadNames
 from amt.models.layers.readouts import PitchReadout, ReadoutSizes, SpectrumReadout
+from amt.models.layers.slicing import in_slices
 from amt.music.pitch import hz_to_midi
 from amt.settings import Amount, Count, Whole
 
@@ -70,7 +69,7 @@ class ComplexInput(nn.Module):
     def forward(self, spectrum: Tensor) -> Tensor:
         size = magnitude(spectrum)
         if self.phase == "advance":
-            real, imag = self.advance(F.pad(spectrum, (0, 0, 0, 0, 0, 0, 1, 0))[:, :-1], spectrum)
+            real, imag = self.advance(previous_frames(spectrum), spectrum)
         elif self.phase == "raw":
             real = spectrum[:, :, :, 0] / size
             imag = spectrum[:, :, :, 1] / size

@@ -12,22 +12,23 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from amt.eager import in_slices, slices
 from amt.errors import AmtError
 from amt.frontends.base import Frontend, magnitude
 from amt.models.base import Network
-from amt.models.features import Loudness, PhaseAdvance
+from amt.models.features import Loudness, PhaseAdvance, previous_frames
 from amt.models.layers.outputs import PRIOR_LOGITS, HeadNames, prior_bias
 from amt.models.layers.pitchwise import Mix, Partials, gather, projection
 from amt.models.layers.recurrence import SpanLSTM
+from amt.models.layers.slicing import slices
 from amt.music.pitch import hz_to_midi
+from amt.settings import Amount, Count, Positive
 
 _SEMITONES = 98  # from A0 up, so that high notes have partials too
 _BINS_PER_SEMITONE = 3
 _RELATIVES = (-31, -28, -24, -19, -12, -7, -5, -2, -1, 1, 2, 7, 12, 19, 24)
 
 
-class _Input(nn.Module):
+class _SemitoneFeatures(nn.Module):
     """Features `[batch, frames, semitones, width]` from two neighbouring frontend frames.
 
     These are the magnitudes in both, and with `phase` the first channel as a complex number whose angle is
@@ -40,8 +41,10 @@ class _Input(nn.Module):
         self, frontend: Frontend, lowest_pitch: int, stride: int, level_frames: int, gain: float, phase: bool
     ) -> None:
         super().__init__()
-        self.stride, self.phase = stride, phase
-        self.loudness, self.advance = Loudness(level_frames, 0, gain), PhaseAdvance(frontend)
+        self.stride = stride
+        self.phase = phase
+        self.loudness = Loudness(level_frames, 0, gain)
+        self.advance = PhaseAdvance(frontend)
         self.width = (2 * frontend.channels + 2) * _BINS_PER_SEMITONE
         wanted = lowest_pitch + (np.arange(_SEMITONES * _BINS_PER_SEMITONE) - 1) / _BINS_PER_SEMITONE
         self.register_buffer(
@@ -49,7 +52,7 @@ class _Input(nn.Module):
         )
 
     def forward(self, spectrum: Tensor) -> Tensor:
-        before = F.pad(spectrum, (0, 0, 0, 0, 0, 0, 1, 0))[:, : -1 : self.stride]
+        before = previous_frames(spectrum)[:, :: self.stride]
         after = spectrum[:, :: self.stride]
         sizes = self.loudness(torch.cat([magnitude(after), magnitude(before)], dim=2))
         size = sizes[:, :, :1]
@@ -63,15 +66,18 @@ class _Input(nn.Module):
         return features.transpose(2, 3).reshape(features.shape[0], features.shape[1], _SEMITONES, self.width)
 
 
-class _Convolution(nn.Module):
+class _TimeBlock(nn.Module):
     """Convolution, batch norm and ReLU. Three taps in time, `dilation` apart, the last of them `ahead` frames on."""
 
     def __init__(self, inputs: int, outputs: int, dilation: int, ahead: int, pitch_taps: int = 1) -> None:
         super().__init__()
-        self.past, self.ahead = 2 * dilation - ahead, ahead
+        self.past = 2 * dilation - ahead
+        self.ahead = ahead
         # A convolution pads both ends alike, which costs no copy; uneven padding is done beforehand.
         padding = (ahead if self.past == ahead else 0, pitch_taps // 2)
-        self.convolution = nn.Conv2d(inputs, outputs, (3, pitch_taps), 1, padding, (dilation, 1), bias=False)
+        self.convolution = nn.Conv2d(
+            inputs, outputs, (3, pitch_taps), padding=padding, dilation=(dilation, 1), bias=False
+        )
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -81,7 +87,7 @@ class _Convolution(nn.Module):
         return F.relu(self.norm(self.convolution(x))).permute(0, 2, 3, 1)
 
 
-class _AcrossPitch(nn.Module):
+class _PitchBlock(nn.Module):
     """Mixes in a few channels from each related pitch, and their maximum over all pitches."""
 
     past = ahead = 0
@@ -97,12 +103,13 @@ class _AcrossPitch(nn.Module):
         return self.mix(gather(related, _RELATIVES, self.pitches, overall.amax(2, keepdim=True), own))
 
 
-class _Recurrent(nn.Module):
+class _LSTMBlock(nn.Module):
     """A bidirectional LSTM along time, run on each pitch."""
 
     def __init__(self, channels: int, units: int, span_frames: int) -> None:
         super().__init__()
-        self.norm, self.lstm = nn.LayerNorm(channels), SpanLSTM(channels, units, span_frames)
+        self.norm = nn.LayerNorm(channels)
+        self.lstm = SpanLSTM(channels, units, span_frames)
         self.past = self.lstm.past_frames
         self.ahead = self.lstm.future_frames
         self.mix = nn.Linear(2 * units, channels)
@@ -127,38 +134,37 @@ class Harmonic(Network):
         self,
         frontend: Frontend,
         blocks: Sequence[Sequence[str | int]],
-        stem: int = 24,
-        channels: int = 40,
-        frame_s: float = 0.032,
-        level_s: float = 2.0,
+        stem: Count = 24,
+        channels: Count = 40,
+        frame_s: Positive = 0.032,
+        level_s: Amount = 2.0,
         phase: bool = False,
-        gain: float = 100.0,
+        gain: Positive = 100.0,
         heads: HeadNames = ("frame", "onset", "velocity"),
     ) -> None:
         super().__init__()
         self.heads = tuple(heads)
         self.stride = max(round(frame_s / frontend.frame_s), 1)
         level_frames = round(level_s / (self.stride * frontend.frame_s))
-        self.input = _Input(frontend, self.pitches.start, self.stride, level_frames, gain, phase)
-        self.stem = _Convolution(self.input.width, stem, pitch_taps=3, dilation=1, ahead=1)
+        self.input = _SemitoneFeatures(frontend, self.pitches.start, self.stride, level_frames, gain, phase)
+        self.stem = _TimeBlock(self.input.width, stem, pitch_taps=3, dilation=1, ahead=1)
         self.partials = Partials(stem, channels, len(self.pitches))
-        self.register = nn.Parameter(torch.zeros(len(self.pitches), channels))
+        self.register = nn.Parameter(torch.zeros(len(self.pitches), channels))  # an embedding of each pitch
 
-        layers: list[_Convolution | _AcrossPitch | _Recurrent] = []
+        layers: list[_TimeBlock | _PitchBlock | _LSTMBlock] = []
         for block in blocks:
             match block:
                 case ["time", int(dilation), int(ahead)] if 0 <= ahead <= 2 * dilation:
-                    layers.append(_Convolution(channels, channels, dilation=dilation, ahead=ahead))
+                    layers.append(_TimeBlock(channels, channels, dilation=dilation, ahead=ahead))
                 case ["pitch", int(shared)]:
-                    layers.append(_AcrossPitch(channels, shared, len(self.pitches)))
+                    layers.append(_PitchBlock(channels, shared, len(self.pitches)))
                 case ["lstm", int(units), int(span_frames)]:
-                    layers.append(_Recurrent(channels, units, span_frames))
+                    layers.append(_LSTMBlock(channels, units, span_frames))
                     self.streams = False
                 case _:
                     raise AmtError(f"model.blocks: {block} is not a valid time, pitch or lstm block")
         self.blocks = nn.ModuleList(layers)
-        runs = groupby(layers, lambda layer: layer if isinstance(layer, _Recurrent) else None)
-        self._runs = [(recurrent is not None, list(run)) for recurrent, run in runs]
+        self._runs = [list(run) for _, run in groupby(layers, lambda layer: isinstance(layer, _LSTMBlock))]
         # Blocks start small, so that ones added to a trained network leave it nearly as it was.
         for module in self.blocks.modules():
             if isinstance(module, nn.BatchNorm2d):
@@ -171,23 +177,25 @@ class Harmonic(Network):
         )
 
     def forward(self, spectrum: Tensor) -> Tensor:
-        x = self._start(spectrum)
-        # An LSTM cannot be compiled, so each run of blocks between them is a call of its own, which can.
-        for recurrent, blocks in self._runs:
-            x = x + blocks[0](x) if recurrent else _residual(x, blocks)
+        # An LSTM cannot be compiled, so what lies between LSTMs is in calls of its own, which can.
+        x = self._embed(spectrum)
+        for blocks in self._runs:
+            if isinstance(blocks[0], _LSTMBlock):
+                for block in blocks:
+                    x = x + block(x)
+            else:
+                x = _residual(x, blocks)
         return self.output(x).transpose(2, 3)
 
-    def _start(self, spectrum: Tensor) -> Tensor:
-        return in_slices(self._partials, self.stem(self.input(spectrum)), dim=1, growth=2)
-
-    def _partials(self, x: Tensor) -> Tensor:
-        x = self.partials(x)
+    def _embed(self, spectrum: Tensor) -> Tensor:
+        x = self.partials(self.stem(self.input(spectrum)))
         return x + self.register.to(x.dtype)
 
 
 def _residual(x: Tensor, blocks: Sequence[nn.Module]) -> Tensor:
+    """Add each block's output to its input. A time block keeps pitches apart, and a pitch block frames."""
     for block in blocks:
-        parts = slices(x, dim=2 if isinstance(block, _Convolution) else 1)  # by pitch, or by frame
+        parts = slices(x, dim=2 if isinstance(block, _TimeBlock) else 1)
         if len(parts) == 1:
             x = x + block(x)
         else:

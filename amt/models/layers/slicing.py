@@ -1,4 +1,8 @@
-"""Paths that are written for a CPU's kernels and caches."""
+"""Inference on a CPU in slices, which stay in the cache and reuse their memory.
+
+Each large tensor would be fresh pages from the system. Without slices, `amt transcribe` with a `.pt` file takes from
+1.25 times as long (`fast`, the default recipe) to 2.3 times (`accurate`), and up to twice the memory.
+"""
 
 import math
 from collections.abc import Callable
@@ -9,20 +13,12 @@ from torch import Tensor
 _SLICE_BYTES = 2 << 20
 
 
-def eager_on_cpu(x: Tensor) -> bool:
-    """An exporter, the compiler, autocast and a GPU all do better with a layer's plain definition."""
-    if torch.compiler.is_compiling() or torch.jit.is_tracing():
-        return False
-    return x.is_cpu and not torch.is_autocast_enabled("cpu")
-
-
 def slices(x: Tensor, dim: int, growth: int = 1) -> tuple[Tensor, ...]:
     """Views of `x` for a layer that keeps the entries along `dim` apart, and works on `growth` times their size.
 
-    Slices stay in the cache and reuse their memory, where each large tensor would be fresh pages from the system.
     Only inference mode on a CPU has more than one, since in training batch norm joins the entries.
     """
-    if not (eager_on_cpu(x) and torch.is_inference_mode_enabled()):
+    if torch.compiler.is_compiling() or not (x.is_cpu and torch.is_inference_mode_enabled()):
         return (x,)
     return x.chunk(math.ceil((x.nbytes * growth + 1) / _SLICE_BYTES), dim)
 
