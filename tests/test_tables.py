@@ -29,6 +29,7 @@ FORMS = {
     "pandas index": ",onset,offset,pitch\n0,0.5,1.25,61\n1,1,2,58\n2,2.5,3,69\n",
     "commented header": "#\tonset\toffset\tpitch\n1\t2\t58\n0.5\t1.25\t61\n2.5\t3\t69\n",
     "spaced thousands": "onset (ms)\toffset (ms)\tpitch\n500\t1 250\t61\n1 000\t2 000\t58\n2 500\t3 000\t69\n",
+    "markdown fence": "```tsv\n" + CLEAN + "```\n",
     "unsorted": "".join(reversed(CLEAN.splitlines(keepends=True))),
 }
 
@@ -64,6 +65,8 @@ def test_every_form_of_a_table_reads_like_the_clean_one(tmp_path, name, contents
         ("a.f0.txt", "0.00\t440\n0.01\tloud\n", "line 2: 'loud'"),
         ("a.csv", "0,5,1,25,61\n", "below any instrument"),
         ("a.csv", "onset,offset,pitch,velocity\n1,2,60,200\n", "line 2: the velocity is outside"),
+        ("a.f0.txt", "time,f0\nn/a,440\n0.01,440\n", "line 2: the time 'n/a'"),
+        ("a.f0.txt", "time,midi\n0,60.5\n", "no column of frequencies"),
         ("a.f0.txt", "0.00\t440\t3\n", "line 1: 3 Hz is outside"),
         ("a.f0.txt", "0,00 1 318,51\n", "line 1: 1 Hz is outside"),
         ("a.f0.txt", "0\t440\n10\t440\n20\t440\n", "a.f0.txt: the times may be .* set time_unit"),
@@ -143,6 +146,8 @@ def test_velocities_may_have_a_fraction_or_run_from_0_to_1(tmp_path, written, ex
     [
         ("time,frequency,confidence", "{s},1318.51,0.9", None),
         ("", "{s},1318.51,0.9", None),
+        ("confidence,frequency,time", "0.9,1318.51,{s}", None),
+        ("time,soprano,remark", "{s},1318.51,checked", None),
         (",time,confidence,f0,voiced", "{index},{s},87,1318.51,True", None),
         ("#\tTime (ms)\tF0 (Hz)\tAmplitude", "{index}\t{ms}\t1318.51\t55", None),
         ("", "{s}\t1 318,51", None),

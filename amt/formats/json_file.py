@@ -34,7 +34,7 @@ def read_json(source: Source) -> Performance:
     if not isinstance(stored, dict) or stored.pop("format", None) != MARK:
         raise AmtError(f'is JSON of another kind: the files that amt writes have "format": "{MARK}"')
     if (version := stored.pop("version", None)) != VERSION:
-        raise AmtError(f"has format version {version!r:.20}, and this amt reads version {VERSION}; upgrade amt")
+        raise AmtError(f"has format version {version!r:.20}, and this amt reads only version {VERSION}")
     try:
         _check_columns(stored)
         performance = Performance.from_dict(stored)

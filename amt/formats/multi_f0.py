@@ -6,7 +6,8 @@ Pitch trackers' tables are read too: a header may name the time's unit, and colu
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, repeat
 from typing import BinaryIO
 
 import numpy as np
@@ -24,7 +25,7 @@ from amt.formats.base import (
     outside_midi,
 )
 from amt.formats.text import units
-from amt.formats.text.cells import Row, number, read_rows
+from amt.formats.text.cells import COMMENT, Row, number, read_rows
 from amt.formats.text.header import layout_of, over_columns
 from amt.music.grid import MIREX_FRAME_S, MultiF0, frame_times, spans
 from amt.music.performance import Performance
@@ -33,9 +34,12 @@ from amt.music.pitch import hz_to_midi, midi_to_hz
 _BLOCK_FRAMES = 10_000
 _MAX_FRAMES = round(MAX_S / MIREX_FRAME_S)
 _LONGEST_STEP_S = 2.0
-_NO_FREQUENCY = re.compile(r"conf|prob|salien|periodicity|voic(ed|ing)|ampl|strength|energy|rms|loud|midi", re.I)
+_FREQUENCY = re.compile(r"f0|freq|hz|pitch", re.I)
+_NO_FREQUENCY = re.compile(r"conf|prob|salien|periodicity|voic(ed|ing)|ampl|strength|energy|rms|loud|midi|index", re.I)
 _VOICED = re.compile(r"(is.?)?voiced(.?flag)?", re.I)
+_SILENT = ("", "nan")
 _UNVOICED = ("false", "no", "0", "0.0", "0,0")
+_remembered_number = lru_cache(4096)(number)  # a transcription has few different frequencies
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class _Columns:
     time: int = 0
     time_unit: str | None = None
     ignored: frozenset[int] = frozenset()
-    """Those after the time that hold no frequency, such as a confidence."""
+    """The others that hold no frequency, such as a confidence."""
     voiced: int | None = None
     """One that says whether a frame sounds at all."""
 
@@ -71,27 +75,38 @@ def read_multi_f0(source: Source) -> Performance:
 
 def _find_columns(rows: Iterator[Row]) -> tuple[_Columns, Iterator[Row]]:
     """What any header says, and the rows from the first frame on."""
-    titles: list[Row] = []
+    header = None
+    title_line = None
     for line, cells in rows:
-        if number(next(filter(None, cells))) is not None:
-            headers = [headings for _, headings in titles if "onset" in layout_of(headings).columns]
-            unheaded = _Columns(time=next(index for index, cell in enumerate(cells) if cell))
-            columns = _headed_columns(over_columns(headers[-1], cells)) if headers else unheaded
+        filled = list(filter(None, cells))
+        numbers = sum(number(cell) is not None for cell in filled)
+        mistyped_frame = numbers > 0 and (header or numbers == len(filled) - 1 > 1) and not COMMENT.match(filled[0])
+        if number(filled[0]) is not None or mistyped_frame:
+            columns = (
+                _headed_columns(over_columns(header, cells), cells) if header else _Columns(cells.index(filled[0]))
+            )
             return columns, chain([(line, cells)], rows)
-        titles.append((line, cells))
-    if titles:
-        raise LineError(f"line {titles[0][0]}: expected rows of a time and frequencies")
+        if not numbers and "onset" in layout_of(cells).columns:
+            header = cells
+        title_line = title_line or line
+    if title_line and not header:
+        raise LineError(f"line {title_line}: expected rows of a time and frequencies")
     return _Columns(), rows
 
 
-def _headed_columns(headings: list[str]) -> _Columns:
+def _headed_columns(headings: list[str], first_row: list[str]) -> _Columns:
+    """Any column after the time holds Hz, as `soprano` would, unless its heading or a word in it says otherwise."""
     layout = layout_of(headings)
-    return _Columns(
-        time=layout.columns["onset"],
-        time_unit=layout.units.get("onset"),
-        ignored=frozenset(index for index, heading in enumerate(headings) if _NO_FREQUENCY.search(heading)),
-        voiced=next((index for index, heading in enumerate(headings) if _VOICED.fullmatch(heading)), None),
-    )
+    time = layout.columns["onset"]
+    ignored = set()
+    for index, (heading, cell) in enumerate(zip(headings, chain(first_row, repeat("")), strict=False)):
+        is_text = cell.lower() not in _SILENT and number(cell) is None
+        if _NO_FREQUENCY.search(heading) or (not _FREQUENCY.search(heading) and (index <= time or is_text)):
+            ignored.add(index)
+    if len(ignored) == len(headings) >= len(first_row) > 1:
+        raise AmtError("its header names no column of frequencies, and Multi-F0 holds Hz")
+    voiced = next((index for index, heading in enumerate(headings) if _VOICED.fullmatch(heading)), None)
+    return _Columns(time, layout.units.get("onset"), frozenset(ignored), voiced)
 
 
 def _list_rows(rows: Iterator[Row], columns: _Columns) -> _Listed:
@@ -99,9 +114,9 @@ def _list_rows(rows: Iterator[Row], columns: _Columns) -> _Listed:
     previous = None
     sounding: list[float] = []
     for line, cells in rows:
-        if cells[0].startswith("#"):
+        if COMMENT.match(cells[0]):
             continue
-        if (rest := cells[columns.time + 1 :]) != previous:  # most frames repeat the one before
+        if (rest := cells[: columns.time] + cells[columns.time + 1 :]) != previous:  # most frames repeat the one before
             previous = rest
             sounding = _frequencies(line, cells, columns)
         listed.lines.append(line)
@@ -113,12 +128,12 @@ def _list_rows(rows: Iterator[Row], columns: _Columns) -> _Listed:
 
 def _frequencies(line: int, cells: list[str], columns: _Columns) -> list[float]:
     values = []
-    for index, cell in enumerate(cells[columns.time + 1 :], columns.time + 1):
+    for index, cell in enumerate(cells):
         if index == columns.voiced and cell.lower() in _UNVOICED:
             return []
-        if index in columns.ignored or cell.lower() in ("", "nan"):
+        if index == columns.time or index in columns.ignored or cell.lower() in _SILENT:
             continue
-        if (hz := number(cell)) is None:
+        if (hz := _remembered_number(cell)) is None:
             raise LineError(f"line {line}: {cell[:40]!r} is not a number")
         if hz > 0:
             values.append(hz)
@@ -132,7 +147,8 @@ def _times_s(listed: _Listed, declared: str | None, setting: str | None) -> np.n
         cells = [re.sub(r"\D", "", cell) for cell in cells]
     times_s = np.array(list(map(number, cells)), dtype=float) / (rate or 1.0)
     if (wrong := np.isnan(times_s)).any():
-        raise LineError(f"line {listed.lines[wrong.argmax()]}: {cells[wrong.argmax()][:40]!r} is not a number")
+        row = wrong.argmax()
+        raise LineError(f"line {listed.lines[row]}: the time {cells[row][:40]!r} is not a number")
     steps_s = np.diff(np.unique(times_s))
     if rate is None and len(steps_s) and steps_s.min() >= _LONGEST_STEP_S:
         raise units.unsettled_times()
@@ -176,15 +192,19 @@ def _fill_gaps(listed_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def write_multi_f0(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
-    """A line each 10 ms to the end of the audio."""
     check_times(performance)
+    file.writelines(text.encode() for text in format_multi_f0(performance))
+
+
+def format_multi_f0(performance: Performance) -> Iterator[str]:
+    """A line each 10 ms to the end of the audio, in blocks of text."""
     for block in _blocks(performance):
         pitches, which = np.unique(block.pitch, return_inverse=True)
         cells = [f"\t{hz:.2f}" for hz in midi_to_hz(pitches, performance.tuning_hz).tolist()]
         lines = [f"{time_s:.2f}" for time_s in block.times_s.tolist()]
         for frame, index in zip(block.frame.tolist(), which.tolist(), strict=True):
             lines[frame] += cells[index]
-        file.write(("\n".join(lines) + "\n").encode())
+        yield "\n".join(lines) + "\n"
 
 
 def _blocks(performance: Performance) -> Iterator[MultiF0]:

@@ -23,7 +23,7 @@ from amt.formats.base import (
     outside_midi,
 )
 from amt.formats.text import units
-from amt.formats.text.cells import Row, number, read_rows
+from amt.formats.text.cells import COMMENT, Row, number, read_rows
 from amt.formats.text.header import Layout, layout_of, over_columns
 from amt.music.notes import Notes
 from amt.music.performance import Performance
@@ -31,7 +31,6 @@ from amt.music.pitch import hz_to_midi, midi_to_hz, named_pitch
 
 _USUAL_ROLES = ("onset", "offset", "pitch", "velocity", "instrument")
 _NOTE_NAME = re.compile(r"([A-Ga-g])([#♯]{0,2}|[b♭]{0,2})(-?[0-9])")
-_COMMENT = re.compile(r"#(?![NVRD])")  # but not a spreadsheet's #N/A, #VALUE!, #REF! or #DIV/0!
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def _find_table(rows: Iterator[Row], roles: tuple[str, ...]) -> _Table:
             continue
         if not note_rows and _is_header(line, cells):
             header = (line, cells)
-        elif _COMMENT.match(first):
+        elif COMMENT.match(first):
             continue
         elif note_rows or _looks_like_a_note(cells) or (header and _has_a_number(cells)):
             note_rows.append((line, cells))

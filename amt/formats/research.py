@@ -1,10 +1,12 @@
 """The label formats of single data sets: Bach10 and URMP."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 
 from amt.errors import AmtError
+from amt.formats import read_performance
 from amt.formats.base import Format, Source
 from amt.formats.note_table import read_table
 from amt.music.notes import Notes
@@ -51,6 +53,11 @@ def read_urmp_part(source: Source) -> Performance:
     part = next((_URMP_PARTS[word] for word in source.name.split("_") if word in _URMP_PARTS), Part())
     notes = read_table(Source(source.name, source.data, "hz", "s"), ("onset", "pitch", "duration"))
     return Performance(notes.replace(instrument=part.instrument, part=1), parts=(part,))
+
+
+def read_urmp(path: Path) -> Performance:
+    """A player's file, whatever it is called."""
+    return read_performance(path, format="urmp")
 
 
 # Their data sets find these files, which are not named like other labels.

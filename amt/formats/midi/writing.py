@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from amt.errors import AmtError
-from amt.formats.base import WriteOptions, check_times, refuse_notes
+from amt.formats.base import WriteOptions, check_times, outside_midi, refuse_notes
 from amt.formats.midi import container as midi
 from amt.formats.midi.beats import grid_of
 from amt.formats.midi.clock import Clock
@@ -53,7 +53,8 @@ def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) 
     if options.instrument is not None:
         performance = _on_one_instrument(performance, options.instrument)
     notes = performance.notes
-    refuse_notes(notes, (notes.key < 0) | (notes.key > 127), "is outside MIDI 0 to 127")
+    refuse_notes(notes, np.abs(notes.cents) > 12_700, "is bent by more than MIDI holds")
+    refuse_notes(notes, outside_midi(notes.pitch - notes.cents / 100), "is outside MIDI 0 to 127")
     drums = performance.drums or Hits()
     if drums and drums.time_s[0] < 0:
         raise AmtError(f"the drum hit at {drums.time_s[0]:g} s lies before the start")

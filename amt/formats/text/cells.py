@@ -19,6 +19,8 @@ _GROUPED_FRACTION = re.compile(r"\d{1,3}([,.' \xa0\u202f])\d{3}(?:\1\d{3})*(?!\1
 _GROUPED_WHOLE = re.compile(r"[1-9]\d{0,2}([' \xa0\u202f])\d{3}(?:\1\d{3})*", re.ASCII)
 WHOLE = re.compile(r"0|[1-9]\d{0,2}(?:([,.' \xa0\u202f])\d{3}(?:\1\d{3})*)?", re.ASCII)
 """A whole number with any thousands separators. Only its unit can tell 3,623 from a fraction."""
+COMMENT = re.compile(r"#(?![NVRD][A-Z/]{2})|```")
+"""How a line that is no data begins. A spreadsheet's #N/A, #VALUE!, #REF! and #DIV/0! are faulty data."""
 
 Row = tuple[int, list[str]]
 """A line number, and the cells on that line."""
