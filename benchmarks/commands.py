@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from amt.cli import COMMANDS
-from amt.runtime.model_format import locate
+from amt.runtime.shipped import locate
 
 # A child's peak counts its parent's memory at the fork, so this process leaves the heavy imports to others.
 _WRITE = """

@@ -19,14 +19,18 @@ from amt.audio import read_audio
 from amt.cli.config import choices, compose
 from amt.data.cache import Cache, cache_folder
 from amt.data.sets.folder import folder
-from amt.data.sources import load_pieces
-from amt.evaluation.scoring import score_folder, summarise
+from amt.data.sources import DataSettings, load_pieces
+from amt.evaluation.estimates import Estimates
+from amt.evaluation.scoring import score_estimates, summarise
+from amt.evaluation.settings import EstimateUnits
 from amt.runtime.model_file import ModelFile
-from amt.runtime.model_format import METHODS, SHIPPED
+from amt.runtime.shipped import METHODS, SHIPPED
+from amt.settings import convert
 from benchmarks import findings
 from benchmarks.peers import PEERS, Peer
 
 DOCS = Path(__file__).parent.parent / "docs"
+GROUPS = ("bach10", "guitarset", "maps")
 DATA = ["data=synthetic", "data.clips.test=1", "data.clips.valid=10", "validation_s=40"]
 _SIDES = ((5, 0), "left", "center"), ((-5, 0), "right", "center"), ((0, 5), "left", "bottom"), ((0, -5), "left", "top")
 _COLOURS = {"shipped": "#c2185b", "peer": "#555555", "network": "#1565c0", "method": "#2e7d32"}
@@ -41,9 +45,11 @@ def train(name: str, out: Path, seconds: int) -> Path:
     if not (out / name / "metrics.json").exists():
         config = compose("train", [*overrides, *DATA])
         cache = Cache(cache_folder(None), config["frontend"]["sample_rate"])
-        for piece in load_pieces(config["data"]) if name not in METHODS else ():  # so that no one's time goes on it
+        for piece in (
+            load_pieces(convert(DataSettings, config["data"])) if name not in METHODS else ()
+        ):  # so that no one's time goes on it
             cache.samples(piece)
-        findings.amt("train", *overrides, *DATA, findings.time_limit(seconds), f"run_dir={out / name}")
+        findings.amt("train", *overrides, *DATA, f"trainer.max_time=0:0:0:{seconds}", f"run_dir={out / name}")
     return out / name / "model.pt"
 
 
@@ -80,17 +86,19 @@ def main() -> None:
     parser.add_argument("recordings", help="a labelled folder, with a subfolder for each group")
     parser.add_argument("out", type=Path)
     parser.add_argument("--seconds", type=int, default=45, help="of training for each network")
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="run these systems and write nothing")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="run these systems, and keep the page's other rows")
     options = parser.parse_args()
     kinds = {name: "method" if name in METHODS else "network" for name in [*choices("model"), "cqt_cnn_dt"]}
     kinds |= dict.fromkeys(SHIPPED, "shipped") | dict.fromkeys(PEERS, "peer")
-    pieces, rows = folder(options.recordings), []
+    pieces = [piece for piece in folder(options.recordings) if piece.group in GROUPS]
+    rows = [row for row in _published() if row["name"] not in options.only] if options.only else []
     paths = [piece.audio() for piece in pieces]
     for name in options.only or kinds:
         model = None if name in PEERS else name if name in SHIPPED else train(name, options.out, options.seconds)
         with Peer(name) if model is None else _Ours(model) as system:
             speed = run(system, paths, options.out / "estimates" / name)
-        groups = summarise(score_folder(options.out / "estimates" / name, pieces))["groups"]
+        estimates = Estimates(options.out / "estimates" / name, EstimateUnits())
+        groups = summarise(score_estimates(estimates, estimates.match(pieces)))["groups"]
         means = {
             key: sum(group[key] for group in groups.values()) / len(groups) for key in ("frame_accuracy", "note_f1")
         }
@@ -106,8 +114,17 @@ def main() -> None:
             }
         )
         print(rows[-1], flush=True)
-    if not options.only:
-        _publish(sorted(rows, key=lambda row: -row["frame_accuracy"]))
+    _publish(sorted(rows, key=lambda row: -row["frame_accuracy"]))
+
+
+def _published() -> list[dict]:
+    rows = []
+    for line in re.findall(r"^\| `(.*) \|$", (DOCS / "leaderboard.md").read_text(), re.MULTILINE):
+        name, kind, accuracy, *groups, note_f1, speed, parameters = line.split(" | ")
+        row = {"name": name.rstrip("`"), "kind": kind, "groups": dict(zip(GROUPS, map(float, groups), strict=True))}
+        row |= {"frame_accuracy": float(accuracy), "note_f1": float(note_f1), "speed": float(speed)}
+        rows.append(row | {"parameters": int(parameters.replace(",", ""))})
+    return rows
 
 
 def _publish(rows: list[dict]) -> None:

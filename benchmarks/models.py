@@ -16,7 +16,7 @@ from amt.data.pieces import Piece
 from amt.data.sets.folder import folder
 from amt.decoding.notes import ended
 from amt.evaluation.comparison import METRICS
-from amt.evaluation.scoring import score_files
+from amt.evaluation.scoring import score_piece
 from amt.metrics.notes import note_metrics
 from amt.music.grid import MultiF0, frame_times
 from amt.runtime.shipped import SHIPPED, locate
@@ -53,7 +53,7 @@ def score(model: amt.Transcriber, pieces: list[Piece], version: Version) -> dict
         audio, reference = version(piece)
         result = model.transcribe(audio)
         frames = MultiF0.from_notes(result.activity, frame_times(result.duration_s))
-        metrics = score_files(piece, reference, result.notes, frames).metrics
+        metrics = score_piece(piece, amt.Performance(reference), amt.Performance(result.notes, frames=frames)).metrics
         groups[piece.group].append([metrics[name] for name in METRICS])
     means = {group: np.mean(rows, axis=0) for group, rows in groups.items()}
     return means | {"mean": np.mean(list(means.values()), axis=0)}

@@ -46,6 +46,17 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def no_own_code(monkeypatch):
+    """A folder of own code is added for good, so each test's is forgotten after it."""
+    folders = []
+    monkeypatch.setattr("amt.runtime.own_code._folders", folders)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for path in (path for folder in folders for path in folder.glob("*.py")):
+        sys.modules.pop(path.stem, None)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Outside recordings and label files, which are not part of the project."""

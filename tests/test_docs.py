@@ -29,6 +29,7 @@ def install(folder, monkeypatch):
     lines = [line for group, names in groups.items() for line in (f"[{group}]", *map(" = ".join, names.items()))]
     (folder / "mine-1.dist-info/entry_points.txt").write_text("\n".join(lines))
     monkeypatch.syspath_prepend(folder)
+    monkeypatch.setattr("amt.runtime.own_code._folders", [])
 
 
 def run(line):
@@ -43,7 +44,7 @@ def run(line):
         assert main(arguments) == 0, line
 
 
-@pytest.mark.parametrize("name", ["transcribing", "training", "data", "evaluation", "deployment", "architecture"])
+@pytest.mark.parametrize("name", ["transcribing", "training", "data", "evaluation", "deployment", "extending"])
 def test_a_pages_commands_and_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for path in ("song.wav", "takes/one.wav", "labelled/a.wav", "labelled/b.wav", "labelled/c.wav"):
@@ -64,18 +65,6 @@ def test_a_pages_commands_and_examples_run(name, tmp_path, monkeypatch, capsys):
             if "import onnxruntime" in text:
                 assert capsys.readouterr().out == "0.5 s: MIDI 57\n"
                 assert len(text.splitlines()) <= 20 and "amt" not in text
-
-
-def test_a_module_dropped_into_the_checkout_is_found(tmp_path, monkeypatch):
-    import amt.models
-    from amt.runtime.registry import lookup
-
-    (source,) = [
-        text for _, title, text in BLOCK.findall((ROOT / "docs/architecture.md").read_text()) if title == "linear.py"
-    ]
-    (tmp_path / "linear.py").write_text(source)
-    monkeypatch.setattr(amt.models, "__path__", [*amt.models.__path__, str(tmp_path)])
-    assert lookup("models", "linear").__module__ == "amt.models.linear"
 
 
 def test_the_public_names_exist():

@@ -19,7 +19,7 @@ from amt import AmtError, Notes
 from amt.cli import main
 from amt.decoding.notes import ended
 from amt.metrics.notes import note_metrics
-from amt.runtime.model_format import SHIPPED
+from amt.runtime.shipped import SHIPPED
 
 NOTES = tune(12)
 SAMPLES = play(NOTES)
@@ -166,7 +166,7 @@ def test_a_full_disk_or_ctrl_c_loses_nothing(song, tmp_path, monkeypatch, capsys
         yield "0.00\n"
         raise error
 
-    monkeypatch.setattr("amt.inference.result.format_multi_f0", fail)
+    monkeypatch.setattr("amt.formats.multi_f0.format_multi_f0", fail)
     (tmp_path / "song.f0.txt").write_text("earlier")
     assert transcribe(song, "--format", "f0", "--force") == status
     assert len(capsys.readouterr().err.splitlines()) == 1

@@ -29,6 +29,7 @@ def _parser() -> Parser:
     add("-o", "--output", type=Path, metavar="DIR", help="default: beside each recording")
     add("--model", metavar="NAME_OR_FILE", help="accurate (default), fast (default for a pipe), a method or a file")
     add("--format", metavar="LIST", help=f"some of {','.join(writable_formats())} (default: midi)")
+    parser.add_code()
     parser.add_force()
     add("--tuning", dest="tuning_hz", type=float, metavar="HZ", help="the recording's A (default: find it)")
     add("--lowest-pitch", type=int, metavar="MIDI", help="60 is middle C")
@@ -55,7 +56,7 @@ def main(arguments: Sequence[str]) -> int:
     if "-" in options.inputs:
         if len(options.inputs) > 1 or options.output or options.format:
             raise AmtError("a pipe prints its events, so - goes without other inputs, -o and --format")
-        _stream(amt.load(options.model or "fast", options.device), options.rate, settings)
+        _stream(amt.load(options.model or "fast", options.device, options.code), options.rate, settings)
         return 0
     if options.rate:
         raise AmtError("--rate is for a pipe of raw samples; a file declares its own")
@@ -67,7 +68,7 @@ def _batch(options: argparse.Namespace, settings: dict[str, Any], write_options:
     for fault in batch.faults:
         complain(fault)
     failures = len(batch.faults)
-    transcriber = amt.load(options.model or DEFAULT_MODEL, options.device)
+    transcriber = amt.load(options.model or DEFAULT_MODEL, options.device, options.code)
     shown = sys.stderr.isatty() and not options.quiet
     for number, (path, outputs) in enumerate(batch.jobs.items(), 1):
         try:

@@ -1,12 +1,10 @@
 """The label formats of single data sets: Bach10 and URMP."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 
 from amt.errors import AmtError
-from amt.formats import read_performance
 from amt.formats.base import Format, Source
 from amt.formats.note_table import read_table
 from amt.music.notes import Notes
@@ -55,12 +53,6 @@ def read_urmp_part(source: Source) -> Performance:
     return Performance(notes.replace(instrument=part.instrument, part=1), parts=(part,))
 
 
-def read_urmp(path: Path) -> Performance:
-    """A player's file, whatever it is called."""
-    return read_performance(path, format="urmp")
-
-
-# Their data sets find these files, which are not named like other labels.
 FORMATS = [
     Format("bach10", ".mat", read_bach10, label_suffixes=()),
     Format("urmp", ".txt", read_urmp_part, name_pattern=_URMP_NAME, label_suffixes=()),

@@ -92,7 +92,9 @@ class Fitting:
         if self.settings.patience is not None:
             callbacks.append(Patience(self.settings.patience))
         environment = cluster.environment()
-        arguments: dict[str, Any] = {"logger": TensorBoardLogger(self.run.path, "tensorboard", "", default_hp_metric=False)}
+        arguments: dict[str, Any] = {
+            "logger": TensorBoardLogger(self.run.path, "tensorboard", "", default_hp_metric=False)
+        }
         arguments |= _trainer_arguments(given) | {
             "default_root_dir": self.run.path,
             "callbacks": callbacks,

@@ -1,11 +1,12 @@
 """URMP: `NN_Name_instruments/AuMix_*.wav` beside one `Notes_*.txt` for each part."""
 
+from functools import partial
 from pathlib import Path
 
 from amt.data.pieces import Piece, existing_root, file_piece
 from amt.errors import AmtError
 from amt.files.folders import find_audio
-from amt.formats.research import read_urmp
+from amt.formats import read_performance
 
 _TEST = ("01", "02", "12", "13", "24", "25", "31", "38", "39")  # MT3's (Gardner et al. 2022)
 
@@ -20,4 +21,6 @@ def urmp(root: str | Path | None = None) -> list[Piece]:
 
 def mix_piece(path: Path, split: str | None, group: str | None = None) -> Piece:
     tune = "_".join(path.stem.split("_")[2:3])
-    return file_piece(path, sorted(path.parent.glob("Notes_*.txt")), split, group, tune, read_urmp)
+    return file_piece(
+        path, sorted(path.parent.glob("Notes_*.txt")), split, group, tune, partial(read_performance, format="urmp")
+    )
