@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from amt.inference.transcriber import Transcriber
     from amt.music.notes import Note, Notes
     from amt.music.performance import Performance
+    from amt.notebook import load_data
     from amt.runtime.loading import load
 
 __version__ = "0.3.0"
@@ -30,6 +31,7 @@ __all__ = [
     "Stream",
     "Transcriber",
     "load",
+    "load_data",
     "read_notes",
     "read_performance",
     "save_performance",
@@ -50,6 +52,7 @@ _HOMES = {
     "Stream": "inference.stream",
     "Transcriber": "inference.transcriber",
     "load": "runtime.loading",
+    "load_data": "notebook",
     "read_notes": "formats",
     "read_performance": "formats",
     "save_performance": "formats",

@@ -1,6 +1,7 @@
 defaults:
   - _self_
   - data: synthetic
+  - tolerance: mirex
   - decoder: onsets
 
 checkpoint: null  # a shipped name, a method, a model.pt, .ckpt or .onnx; or a list of them

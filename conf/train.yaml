@@ -3,6 +3,7 @@ defaults:
   - data: synthetic
   - frontend: cqt
   - loss: cross_entropy
+  - tolerance: mirex
   - decoder: threshold
   - augment: default
   - optimizer: adamw

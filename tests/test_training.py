@@ -32,6 +32,8 @@ def test_a_run_leaves_its_files(tiny_run):
     assert "_target_" not in str(model["frontend"] | model["network"])
     assert amt.load(tiny_run / "checkpoints/last.ckpt").decoding == amt.load(tiny_run / "model.pt").decoding
     assert json.loads((tiny_run / "version.json").read_text())["amt"] == amt.__version__
+    recorded = (tiny_run / "splits.csv").read_text().splitlines()
+    assert [line.split(",")[1] for line in recorded] == ["split", *["train"] * 6, *["valid"] * 2, *["test"] * 2]
     times, _ = mir_eval.io.load_ragged_time_series(str(tiny_run / "predictions/test-0000.f0.txt"))
     np.testing.assert_allclose(times, np.arange(200) / 100)
     tags = EventAccumulator(str(tiny_run / "tensorboard")).Reload().Tags()

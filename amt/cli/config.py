@@ -18,7 +18,9 @@ from amt.runtime import own_code
 _PACKAGE = Path(__file__).parent.parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
-DATA_SETTING_NAMES = {name: f"data.{name}" for name in ("root", "pitch_unit", "time_unit", "cache_dir")}
+DATA_SETTING_NAMES = {
+    name: f"data.{name}" for name in ("root", "labels", "manifest", "pitch_unit", "time_unit", "cache_dir")
+}
 
 # Hydra's grammar takes commas, equals signs, brackets and accents for syntax, and 007 for a number.
 _PATH_KEY = re.compile(r"\+*(run_dir|checkpoint|estimates|init_from|.*\.(root|labels|manifest|samples|cache_dir))")

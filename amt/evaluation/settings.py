@@ -6,6 +6,7 @@ from typing import Literal
 from amt.data.sources import DataSettings
 from amt.errors import AmtError
 from amt.evaluation.tuning import Tuner
+from amt.metrics.tolerances import Tolerances
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class EvaluateSettings:
     save_scores: bool = False
     report: bool = True
     device: str = "auto"
+    tolerance: Tolerances = field(default_factory=Tolerances)
     estimate_units: EstimateUnits = field(default_factory=EstimateUnits)
     estimate_suffix: str | list[str] | None = None
 

@@ -19,7 +19,17 @@ _FREE = (
     "sweep",
     "launcher",
 )
-_FREE_IN_DATA = ("root", "samples", "download", "url", "cache_dir", "default_limit", "epoch_steps")
+_FREE_IN_DATA = (
+    "root",
+    "labels",
+    "manifest",
+    "samples",
+    "download",
+    "url",
+    "cache_dir",
+    "default_limit",
+    "epoch_steps",
+)
 
 
 def is_free(key: str) -> bool:

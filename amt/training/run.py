@@ -39,7 +39,7 @@ def train(settings: TrainSettings, run: RunFolder) -> None:
     leads = fitting is None or fitting.leads
     with exclusive(run.path) if leads else nullcontext():
         if leads:
-            run.begin()
+            run.begin(task.splits())
             size = sum(weight.numel() for weight in task.model.parameters())
             print(
                 f"Training {settings.model['name']} ({size:,} parameters) in {run.path}",

@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +11,9 @@ from typing import Any
 import yaml
 
 import amt
+from amt.data.pieces import Piece
 from amt.errors import AmtError
+from amt.evaluation.tables import write_csv
 from amt.files.atomic import require_absent, write_text
 from amt.files.folders import user_path
 from amt.runtime import migrations
@@ -39,6 +41,7 @@ class RunFolder:
         """The model that a new run begins from, if any."""
         self._config_file = self.path / "config.yaml"
         self._about_file = self.path / "version.json"
+        self._splits_file = self.path / "splits.csv"
         self._asked = asked
         self._given = given
         self._force = force
@@ -60,8 +63,8 @@ class RunFolder:
             return False
         return changes(self._stored_config(), self.config).keys().isdisjoint(LIMITS)
 
-    def begin(self) -> None:
-        """Record the config and, if the run resumes, what has changed in it. The caller holds the folder."""
+    def begin(self, splits: Mapping[str, Sequence[Piece]]) -> None:
+        """Record the config, the pieces and, if the run resumes, what has changed. The caller holds the folder."""
         self._check_settings()  # again, since another run may have come and gone meanwhile
         self.check_data(self._identity)
         about = _versions()
@@ -75,6 +78,9 @@ class RunFolder:
             self.metrics.replace(self.path / "metrics.previous.json")
         write_text(self._about_file, json.dumps(about, indent=2) + "\n")
         write_text(self._config_file, yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
+        rows = [{"piece": one.name, "split": split, "group": one.group} for split in splits for one in splits[split]]
+        if rows:
+            write_csv(self._splits_file, rows)
 
     def _check_settings(self) -> None:
         whole_path = str(self.path.absolute())
@@ -86,7 +92,7 @@ class RunFolder:
                 if not is_free(key) and (not is_older or is_asked_for(key, self._given)):
                     raise AmtError(f"{self.path}: holds a run with {key}={before}, not {now}; choose another run_dir")
         elif not self._force:
-            records = [] if self._about() else [self._about_file, self._config_file]
+            records = [] if self._about() else [self._about_file, self._config_file, self._splits_file]
             require_absent([*records, self.metrics, self.model, self.predictions, self.predictions_before])
 
     def _about(self) -> dict[str, Any]:

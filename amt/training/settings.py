@@ -11,6 +11,7 @@ from amt.data.batches import BatchSettings
 from amt.data.sources import DataSettings
 from amt.errors import AmtError
 from amt.evaluation.tuning import Tuner
+from amt.metrics.tolerances import Tolerances
 from amt.models.heads import LossWeights
 from amt.settings import Amount, Count, Positive, Spec, Whole, WithOptions
 from amt.training.optimizers import Optimizer
@@ -60,6 +61,7 @@ class TrainSettings:
     loss: LossWeights = field(default_factory=LossWeights)
     augment: Augmentation = field(default_factory=Augmentation)
     scheduler: Schedule = field(default_factory=Schedule)
+    tolerance: Tolerances = field(default_factory=Tolerances)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     patience: Count | None = None
     validation_s: Positive = 300.0

@@ -8,6 +8,7 @@ import lightning
 import torch
 from torch import Tensor, nn
 
+from amt.data.pieces import Piece
 from amt.runtime.model_file import ModelFile
 from amt.training.run_folder import RunFolder
 from amt.training.settings import TrainSettings
@@ -35,6 +36,10 @@ class Task(ABC):
     def prepare(self, learned_before: frozenset[str]) -> list[str]:
         """Get the data ready, given what the starting weights have learned from. Return lines that describe it."""
         return []
+
+    def splits(self) -> Mapping[str, Sequence[Piece]]:
+        """After `prepare`, the pieces of each split, for the run's record."""
+        return {}
 
     @abstractmethod
     def examples(self, rank: int) -> torch.utils.data.Dataset[Any]:

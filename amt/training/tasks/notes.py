@@ -12,6 +12,7 @@ from amt.data.batches import Batch, Batches
 from amt.data.cache import Cache, cache_folder
 from amt.data.fingerprints import identity_of
 from amt.data.mixture import Mixture
+from amt.data.pieces import Piece
 from amt.data.sources import training_sources
 from amt.data.splits import in_split
 from amt.data.targets import Targets
@@ -75,6 +76,9 @@ class NoteTask(Task):
         if self.seen:
             lines.append(eligibility.left_out_message(self.seen, len(listed_test)))
         return lines
+
+    def splits(self) -> Mapping[str, Sequence[Piece]]:
+        return {"train": self.train, "valid": self.valid, "test": self.test}
 
     def examples(self, rank: int) -> Batches:
         self.batches.rank = rank
