@@ -78,9 +78,9 @@ def resolve_class(target: str, base: type[T], key: str) -> type[T]:
     return found
 
 
-def instantiate(config: Mapping[str, Any], base: type[T], key: str, *arguments: Any) -> T:
+def instantiate(config: Any, base: type[T], key: str, *arguments: Any) -> T:
     """Make the `_target_` class with the other keys, which may have targets of their own."""
-    if "_target_" not in config:
+    if not isinstance(config, Mapping) or "_target_" not in config:
         raise AmtError(f"{key} needs a _target_, the dotted name of a {base.__name__}")
     kind = resolve_class(str(config["_target_"]), base, key)
     settings = {name: with_instances(value, f"{key}.{name}") for name, value in config.items() if name != "_target_"}

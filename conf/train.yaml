@@ -8,10 +8,13 @@ defaults:
   - augment: default
   - optimizer: adamw
   - scheduler: linear
+  - logger: tensorboard
+  - callbacks: none
   - sweep: grid  # these two apply with -m
   - launcher: local
   - model: deepcomplex_lstm_cqt
   - experiment: null
+  - debug: null
 
 run_dir: null  # a new folder under runs/; name a used one to resume it
 task: notes
@@ -51,6 +54,7 @@ trainer:
   check_val_every_n_epoch: 1
   limit_train_batches: null
   limit_val_batches: null
+  overfit_batches: 0
   log_every_n_steps: 20
   deterministic: null
   benchmark: null

@@ -60,26 +60,28 @@ class Configs:
         names = {path.stem for folder in (CONF, *self.folders) for path in (folder / group).glob("*.yaml")}
         return sorted(name for name in names if not name.startswith("_"))
 
-    def compose(self, name: str, overrides: Sequence[str]) -> dict[str, Any]:
-        """The resolved config, as plain containers."""
+    def compose(self, name: str, overrides: Sequence[str], to_run: bool = False) -> dict[str, Any]:
+        """The resolved config, as plain containers. `to_run` settles `run_dir`, to which other keys refer."""
         import yaml
         from hydra.errors import HydraException
         from omegaconf.errors import OmegaConfBaseException
 
         try:
-            return self._resolve(name, overrides)
+            return self._resolve(name, overrides, to_run)
         except yaml.YAMLError as error:
             raise AmtError(f"a config is not valid YAML: {' '.join(str(error).split())}") from error
         except (HydraException, OmegaConfBaseException) as error:
             raise AmtError(self._explain(error, name, overrides)) from error
 
-    def _resolve(self, name: str, overrides: Sequence[str]) -> Any:
+    def _resolve(self, name: str, overrides: Sequence[str], to_run: bool = False) -> Any:
         import hydra
         from omegaconf import OmegaConf
 
         addresses = ",".join(_in_quotes(f"file://{folder.absolute().as_posix()}") for folder in self.folders)
         with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
             config = hydra.compose(name, [f"hydra.searchpath=[{addresses}]", *map(quoted, overrides)])
+        if to_run:
+            config.run_dir = str(user_path(config.run_dir or new_run_dir(config.model.name)))
         return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
 
     def _explain(self, error: Exception, name: str, overrides: Sequence[str]) -> str:

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amt.cli.config import DATA_SETTING_NAMES, Configs, key_of, new_run_dir, parser_for, show
+from amt.cli.config import DATA_SETTING_NAMES, Configs, key_of, parser_for, show
 from amt.errors import AmtError
 
 SETTING_NAMES = DATA_SETTING_NAMES
+_GROUPS = (
+    *("model", "data", "frontend", "loss", "decoder", "augment", "optimizer", "scheduler"),
+    *("logger", "callbacks", "debug", "experiment"),
+)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -14,7 +18,7 @@ def main(arguments: Sequence[str]) -> int:
         "train",
         "model=deepcomplex_lstm_cqt data=maps data.root=MAPS trainer.max_time=00:00:30:00",
         "-m model=harmonic optimizer.lr=3e-3,1e-2 seed=1,2",
-        groups=("model", "data", "frontend", "loss", "decoder", "augment", "optimizer", "scheduler", "experiment"),
+        groups=_GROUPS,
     )
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep over the keys with several values")
     parser.add_force()
@@ -24,7 +28,7 @@ def main(arguments: Sequence[str]) -> int:
         from amt.cli.sweep import sweep
 
         return sweep(options.overrides, configs, options.force)
-    config = compose_run(configs, options.overrides)
+    config = _compose(configs, options.overrides, to_run=not options.cfg)
     if options.cfg:
         show(config)
         return 0
@@ -33,16 +37,15 @@ def main(arguments: Sequence[str]) -> int:
     from amt.training.run import train
     from amt.training.run_folder import RunFolder
 
-    config["run_dir"] = config["run_dir"] or new_run_dir(config["model"]["name"])
     train_settings(config)  # so that a slip is named as one, and not as another run's setting
     run = RunFolder(config, [key_of(override) for override in options.overrides], options.force)
     train(train_settings(run.config), run)
     return 0
 
 
-def compose_run(configs: Configs, overrides: Sequence[str]) -> dict[str, Any]:
+def _compose(configs: Configs, overrides: Sequence[str], to_run: bool) -> dict[str, Any]:
     """`init_from` without a choice of model takes the file's network and frontend, and a gentler recipe."""
-    config = configs.compose("train", overrides)
+    config = configs.compose("train", overrides, to_run)
     keys = [key_of(override) for override in overrides]
     if not config["init_from"] or "model" in keys or "experiment" in keys:
         return config
@@ -55,6 +58,6 @@ def compose_run(configs: Configs, overrides: Sequence[str]) -> dict[str, Any]:
         )
     file = ModelFile.read(config["init_from"])
     recipe = "fine_tune" if "onset" in file.build().heads else "fine_tune_frames"
-    config = configs.compose("train", [f"experiment={recipe}", *overrides])
+    config = configs.compose("train", [f"experiment={recipe}", *overrides], to_run)
     heads = {"heads": config["model"]["heads"]} if "model.heads" in keys else {}
     return config | {"frontend": file.frontend, "model": file.network | heads}

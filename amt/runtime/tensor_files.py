@@ -34,3 +34,14 @@ def write_tensors(path: Path, contents: Any, overwrite: bool = True) -> None:
         file.write(buffer.getbuffer())
         file.flush()
         os.fsync(file.fileno())  # or a node that loses power may keep the new name without its contents
+
+
+def is_loadable(contents: Any) -> bool:
+    """Whether `read_tensors` would take these contents back."""
+    buffer = io.BytesIO()
+    try:
+        torch.save(contents, buffer)
+        torch.load(io.BytesIO(buffer.getvalue()), map_location="cpu", weights_only=True)
+    except (pickle.PickleError, AttributeError, TypeError):
+        return False
+    return True

@@ -7,13 +7,18 @@ from typing import Any
 import lightning
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
-from amt.runtime.tensor_files import read_tensors, write_tensors
+from amt.errors import AmtError
+from amt.runtime.tensor_files import is_loadable, read_tensors, write_tensors
 
 
 class AtomicIO(TorchCheckpointIO):
     """Checkpoints appear whole or not at all, and never run code when loaded."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        # These may be anyone's. Stored, an object among them would make the whole checkpoint unloadable.
+        for owner, state in [*checkpoint.get("callbacks", {}).items(), ("scheduler", checkpoint.get("lr_schedulers"))]:
+            if not is_loadable(state):
+                raise AmtError(f"{owner}: its state_dict must hold only tensors and plain values")
         write_tensors(Path(path), checkpoint)
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:

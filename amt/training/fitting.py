@@ -1,4 +1,4 @@
-"""Gradient training: setting up Lightning's trainer and running it."""
+"""Gradient training: running Lightning's loop over a task, from the start or from a checkpoint."""
 
 import logging
 import sys
@@ -7,24 +7,23 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-import lightning
 import torch
-from lightning.pytorch.callbacks import Timer, TQDMProgressBar
-from lightning.pytorch.loggers import TensorBoardLogger
+from lightning.pytorch.callbacks import Timer
 from lightning.pytorch.strategies import SingleDeviceStrategy
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from amt.complex import ComplexBatchNorm
 from amt.errors import AmtError, first_line
 from amt.runtime.tensor_files import read_tensors, write_tensors
-from amt.settings import call, with_instances
-from amt.training import cluster, hardware
-from amt.training.checkpoints import AtomicIO, KeepLast
+from amt.training import hardware
+from amt.training.checkpoints import KeepLast
 from amt.training.module import TaskModule
 from amt.training.run_folder import RunFolder
-from amt.training.settings import TrainerSettings, TrainSettings, duration
-from amt.training.stopping import Patience, StopOnSignal
+from amt.training.settings import TrainSettings, duration
+from amt.training.stopping import StopOnSignal
 from amt.training.tasks.base import Task
+from amt.training.trainer import new_trainer
 
 # Advice that does not apply: loaders are sized and resumed by step number, and scores are gathered already.
 _ADVICE = (
@@ -38,7 +37,10 @@ _ADVICE = (
     "accumulate_grad_batches != 1",
     "with capturable=True",
     "`srun` command is available",
+    "exists and is not empty",
+    "but have no logger configured",
 )
+_HOOKS_WITHIN_A_STEP = ("on_before_backward", "on_after_backward", "on_before_optimizer_step", "on_before_zero_grad")
 
 
 class Fitting:
@@ -54,14 +56,14 @@ class Fitting:
         timer = Timer(duration(limited.max_time), verbose=False)
         self.keeper = KeepLast(run.checkpoint, settings.checkpoint_interval_s)
         self.stopper = StopOnSignal(self.keeper)
-        self.trainer = self._new_trainer(limited, [timer, self.keeper, self.stopper])
+        self.trainer = new_trainer(settings, limited, run.path, [timer, self.keeper, self.stopper])
         self.device = self.trainer.strategy.root_device
         self.leads = self.trainer.is_global_zero
         workers = settings.workers
         if workers is None:
             workers = hardware.workers_for(self.device, self.trainer.num_devices)
         self.module = TaskModule(task, timer, workers, replayed=settings.cuda_graph and self._can_replay())
-        self.module.configure_optimizers()
+        self.module.configure_optimizers()  # only to check their settings
 
     def fit(self) -> None:
         """Train or resume, and leave the best weights in the run's checkpoint. After a signal, save and exit."""
@@ -86,41 +88,22 @@ class Fitting:
             print(f"Stopped at step {self.trainer.global_step}; run_dir={self.run.path} resumes from there", flush=True)
             sys.exit(128 + self.stopper.received[0])
 
-    def _new_trainer(self, given: TrainerSettings, callbacks: list[lightning.Callback]) -> lightning.Trainer:
-        if given.enable_progress_bar:
-            callbacks.append(_ProgressBar(refresh_rate=1 if sys.stdout.isatty() else 100))
-        if self.settings.patience is not None:
-            callbacks.append(Patience(self.settings.patience))
-        environment = cluster.environment()
-        arguments: dict[str, Any] = {
-            "logger": TensorBoardLogger(self.run.path, "tensorboard", "", default_hp_metric=False)
-        }
-        arguments |= _trainer_arguments(given) | {
-            "default_root_dir": self.run.path,
-            "callbacks": callbacks,
-            "plugins": [AtomicIO(), environment] if environment else [AtomicIO()],
-            "use_distributed_sampler": False,
-            "inference_mode": False,
-        }
-        try:
-            trainer = call(lightning.Trainer, "trainer", **arguments)
-        except (MisconfigurationException, ValueError, TypeError) as error:
-            raise AmtError(f"trainer: {first_line(error)}") from error
-        cluster.check(environment, trainer)
-        return trainer
-
     def _can_replay(self) -> bool:
         """Whether a step is the same kernels every time, with nothing for Lightning to do between them."""
         given = self.settings.trainer
+        callbacks = self.trainer.callbacks  # type: ignore[attr-defined]
         alone = self.device.type == "cuda" and isinstance(self.trainer.strategy, SingleDeviceStrategy)
         plain = given.accumulate_grad_batches == 1 and not (given.gradient_clip_val or given.detect_anomaly)
-        ours = not self.settings.optimizer.target
+        hooked = any(is_overridden(hook, one) for hook in _HOOKS_WITHIN_A_STEP for one in callbacks)
+        ours = not (self.settings.optimizer.target or hooked)
         return alone and plain and ours and self.trainer.precision in ("bf16-mixed", "32-true")
 
     def _train(self) -> None:
         path = self.run.checkpoint
         if path.exists():
             self.trainer.print(f"Resuming from {path} at step {read_tensors(path)['global_step']}", flush=True)
+        for logger in self.trainer.loggers:
+            logger.log_hyperparams(self.run.config)
         torch.set_flush_denormal(True)  # they arise in decaying states, and a CPU handles them very slowly
         try:
             self.trainer.fit(self.module, ckpt_path=path if path.exists() else None)
@@ -135,28 +118,6 @@ class Fitting:
             self.trainer.validate(self.module, verbose=False)
             if self.leads:
                 write_tensors(path, read_tensors(path) | self.module.own_state())
-
-
-class _ProgressBar(TQDMProgressBar):
-    def on_train_start(self, *arguments: Any) -> None:
-        super().on_train_start(*arguments)
-        self.on_train_epoch_start(*arguments)  # which Lightning leaves out when it resumes within an epoch
-
-    def on_exception(self, *_: Any) -> None:
-        if self._train_progress_bar is not None:
-            self.on_train_end()  # so that the last message gets a line of its own
-
-
-def _trainer_arguments(given: TrainerSettings) -> dict[str, Any]:
-    arguments = {key: value for key, value in vars(given).items() if key not in ("options", "max_time")}
-    arguments |= {key: with_instances(value, f"trainer.{key}") for key, value in given.options.items()}
-    return arguments | {
-        "max_steps": -1 if given.max_steps is None else given.max_steps,
-        "max_epochs": -1 if given.max_epochs is None else given.max_epochs,
-        "precision": given.precision or hardware.precision_for(given.accelerator),
-        # Torch's real batch norm synchronises on GPUs only; the complex one does anywhere.
-        "sync_batchnorm": given.sync_batchnorm and given.accelerator != "cpu" and torch.cuda.is_available(),
-    }
 
 
 def _quieten() -> None:

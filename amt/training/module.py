@@ -185,4 +185,6 @@ class _Steps(Sampler[int]):
         return self.module.settings.data.epoch_steps
 
     def __iter__(self) -> Iterator[int]:
-        return iter(range(self.module.batches_done, self.module.batches_done + len(self)))
+        steps = range(self.module.batches_done, self.module.batches_done + len(self))
+        repeated = self.module.settings.trainer.overfit_batches
+        return (step % repeated if repeated else step for step in steps)

@@ -9,6 +9,8 @@ LIMITS = ("trainer.max_steps", "trainer.max_epochs", "trainer.max_time")
 _FREE = (
     "run_dir",
     "trainer",
+    "logger",
+    "callbacks",
     "workers",
     "compile",
     "cuda_graph",

@@ -32,6 +32,8 @@ class TrainerSettings(WithOptions):
     sync_batchnorm: bool = False
     accumulate_grad_batches: Count = 1
     gradient_clip_val: Amount | None = None
+    overfit_batches: Whole = 0
+    """If not 0, training draws the same few batches again and again."""
     log_every_n_steps: Count = 20
     detect_anomaly: bool = False
     enable_progress_bar: bool = True
@@ -63,6 +65,8 @@ class TrainSettings:
     scheduler: Schedule = field(default_factory=Schedule)
     tolerance: Tolerances = field(default_factory=Tolerances)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    logger: dict[str, Any] = field(default_factory=dict)
+    callbacks: dict[str, Any] = field(default_factory=dict)
     patience: Count | None = None
     validation_s: Positive = 300.0
     checkpoint_interval_s: Amount = 300.0
