@@ -1,17 +1,48 @@
-"""Choosing among several files that all claim to hold one recording's notes."""
+"""One recording's label files: choosing among those that claim to hold its notes, and adding their companions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from amt.errors import AmtError
-from amt.formats import suffix_of
+from amt.formats import companion_suffixes, format_of, read_performance, suffix_of
 from amt.music.grid import frame_times, piano_roll
 from amt.music.notes import Notes
+from amt.music.performance import Part, Performance
+
+COMPANION_SUFFIXES = companion_suffixes()
+"""Of the labels other than notes: `.beats`, `.key`, `.drums.tsv`, `.pedal.tsv`, `.program` and their like."""
 
 _ROUNDING_S = 0.005
 _SAME_FRAMES = 0.98  # formats differ a little on where a pedalled note ends
+
+
+def with_companions(performance: Performance, files: Iterable[Path], time_unit: str | None = None) -> Performance:
+    """With the beats, key, drum hits, pedal or instrument of these files, in place of any that it has.
+
+    The notes keep their times, since their offsets are already those that sound under the pedal.
+    """
+    by_format: dict[str | None, tuple[Path, Performance]] = {}
+    for path in files:
+        labels = read_performance(path, time_unit=time_unit)
+        first, first_labels = by_format.setdefault(format_of(path), (path, labels))
+        if labels != first_labels:
+            raise AmtError(f"{first} and {path}: are labels of one kind for one recording, and differ; remove one")
+        tables = {name: table for name, table in labels.tables().items() if name != "notes"}
+        if labels.beats is not None:
+            tables["metres"] = None  # they described the bars that are replaced
+        performance = replace(performance, **tables)
+        if labels.parts:
+            performance = _played_by(performance, labels.parts[0])
+    return performance
+
+
+def _played_by(performance: Performance, solo: Part) -> Performance:
+    parts = tuple(replace(part, instrument=solo.instrument) for part in performance.parts)
+    notes = performance.notes.replace(instrument=solo.instrument, part=performance.notes.part if parts else 1)
+    return replace(performance, notes=notes, parts=parts or (solo,))
 
 
 def listed_suffixes(setting: str | Sequence[str] | None) -> list[str]:

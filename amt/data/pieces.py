@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from amt.audio import Audio
+from amt.data.labels import with_companions
 from amt.errors import AmtError, Setting
 from amt.files.folders import user_path
 from amt.files.naming import output_names
@@ -53,6 +54,8 @@ class Piece:
     label_files: tuple[Path, ...] = ()
     withdrawn: bool = False
     """Its labels are known to be wrong, so it is listed but never used."""
+    has_note_labels: bool = True
+    """False where only its beats, key or the like are labelled. Its notes are then unknown, not absent."""
 
     def __post_init__(self) -> None:
         if self.split is not None:
@@ -80,12 +83,16 @@ def file_piece(
     group: str | None = None,
     work: str | None = None,
     read: Reader = read_performance,
+    companions: Sequence[Path] = (),
 ) -> Piece:
-    """A piece from an audio file and its label files. Its group is its folder unless one is given."""
+    """A piece from an audio file and its files of notes. Its group is its folder unless one is given.
+
+    `companions` are files of its beats, key, drum hits or pedal. With any of those, `labels` may be empty.
+    """
     files = [labels] if isinstance(labels, Path) else list(labels)
-    if not files or not all(path.is_file() for path in files):
+    if not (files or companions) or not all(path.is_file() for path in files):
         raise AmtError(f"{audio}: has no labels" + "".join(f"; expected {path}" for path in files[:1]))
-    performance = partial(_read_all, read, files)
+    performance = partial(_read_all, read, files, companions)
     return Piece(
         name=audio.stem,
         group=group or audio.absolute().parent.name,
@@ -93,10 +100,11 @@ def file_piece(
         audio=partial(Path, audio),
         notes=notes_of(performance),
         audio_key=file_key(audio),
-        notes_key=_labels_key(read, files),
+        notes_key=_labels_key(read, [*files, *companions]),
         work=work or audio.stem,
         performance=performance,
-        label_files=tuple(files),
+        label_files=(*files, *companions),
+        has_note_labels=bool(files),
     )
 
 
@@ -133,8 +141,9 @@ def _only_notes(performance: Callable[[], Performance]) -> Notes:
     return performance().notes
 
 
-def _read_all(read: Reader, files: list[Path]) -> Performance:
-    return Performance.join([Performance(one) if isinstance(one, Notes) else one for one in map(read, files)])
+def _read_all(read: Reader, files: list[Path], companions: Sequence[Path]) -> Performance:
+    notes = Performance.join([Performance(one) if isinstance(one, Notes) else one for one in map(read, files)])
+    return with_companions(notes, companions, read.keywords.get("time_unit") if isinstance(read, partial) else None)
 
 
 def _labels_key(read: Reader, files: list[Path]) -> str | None:

@@ -43,12 +43,18 @@ def suffix_of(format: str) -> str:
 
 
 def label_suffixes() -> tuple[str, ...]:
-    """What may follow a recording's stem in the name of its labels, the preferred first."""
+    """What may follow a recording's stem in the name of its notes, the preferred first."""
     suffixes: list[str] = []
     for format in sorted(formats().values(), key=lambda format: format.label_rank):
-        if format.read:
+        if format.read and not format.companion:
             suffixes += [format.suffix] if format.label_suffixes is None else format.label_suffixes
     return tuple(suffixes)
+
+
+def companion_suffixes() -> tuple[str, ...]:
+    """What may follow a recording's stem in the names of its other labels: beats, key, drum hits and so on."""
+    companions = [format for format in formats().values() if format.companion]
+    return tuple(suffix for format in companions for suffix in (format.suffix, *format.other_suffixes))
 
 
 def format_of(path: str | os.PathLike[str]) -> str | None:

@@ -5,13 +5,13 @@ Readers and writers never see a path and never name the file. They raise `AmtErr
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from amt.errors import AmtError
 from amt.music.notes import Notes
-from amt.music.performance import Performance
+from amt.music.performance import TABLES, Performance
 
 MAX_HOURS = 24
 MAX_S = MAX_HOURS * 3600
@@ -62,6 +62,8 @@ class Format:
     """The endings that are looked for beside a recording. By default `suffix`, if the format can be read."""
     label_rank: int = 50
     """Where a recording has several label files that agree, the lowest rank is read."""
+    companion: bool = False
+    """It holds labels other than notes, such as beats, and so goes with a file of notes and never stands for one."""
 
 
 class LineError(AmtError):
@@ -89,6 +91,14 @@ def check_times(performance: Performance, earliest_s: float = 0.0) -> None:
                 raise AmtError(f"the time {values[wrong][0]:g} s among the {name} {limits}")
     if not 0 <= performance.end_s <= MAX_S:
         raise AmtError(f"the duration of {performance.end_s:g} s {limits}")
+
+
+def known_table(performance: Performance, name: str) -> Any:
+    """For a format that holds one table. Its empty file would say that there is none, which is true only of silence."""
+    table = getattr(performance, name)
+    if table is None and (performance.notes or performance.drums):
+        raise AmtError(f"cannot be written, since the {name} of this music are not known")
+    return TABLES[name]() if table is None else table
 
 
 def refuse_notes(notes: Notes, wrong: np.ndarray, cause: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from amt.errors import AmtError
 from amt.formats.base import Format, Source
+from amt.formats.key import key_signature
 from amt.music.events import Beats, Keys
 from amt.music.notes import Notes
 from amt.music.performance import Part, Performance
@@ -66,8 +67,7 @@ def _keys(annotations: list[Annotation]) -> Keys | None:
         if match := _KEY.fullmatch(key["value"]):
             letter, accidental, mode = match.groups()
             minor = mode in ("minor", "aeolian")
-            sharps = "FCGDAEB".index(letter) - 1 + {"#": 7, "b": -7, "": 0}[accidental] - 3 * minor
-            rows.append((key["time"], sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5, minor))
+            rows.append((key["time"], key_signature(letter, {"#": 1, "b": -1, "": 0}[accidental], minor), minor))
     return Keys(rows) if rows else None
 
 

@@ -6,7 +6,6 @@ steps: find the rows of notes among titles and comments, read each column in its
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import BinaryIO
 
 import numpy as np
@@ -25,39 +24,13 @@ from amt.formats.base import (
 from amt.formats.text import units
 from amt.formats.text.cells import COMMENT, Row, number, read_rows
 from amt.formats.text.header import Layout, layout_of, over_columns
+from amt.formats.text.table import TextTable, filled_columns
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.music.pitch import hz_to_midi, midi_to_hz, named_pitch
 
 _USUAL_ROLES = ("onset", "offset", "pitch", "velocity", "instrument")
 _NOTE_NAME = re.compile(r"([A-Ga-g])([#♯]{0,2}|[b♭]{0,2})(-?[0-9])")
-
-
-@dataclass(frozen=True)
-class _Table:
-    """The rows that hold notes."""
-
-    rows: list[Row]
-    layout: Layout
-    has_header: bool
-
-    def cells(self, role: str) -> list[str]:
-        index = self.layout.columns[role]
-        return [cells[index] if index < len(cells) else "" for _, cells in self.rows]
-
-    def numbers(self, role: str, cells: list[str]) -> np.ndarray:
-        """The values of a column's cells, which must all be numbers."""
-        values = np.array(list(map(number, cells)), dtype=float)
-        if (wrong := np.isnan(values)).any():
-            cell = cells[wrong.argmax()]
-            self.refuse(wrong, f"the {role} {cell[:40]!r} is not a number" if cell else f"the {role} is missing")
-        return values
-
-    def refuse(self, wrong: np.ndarray, *cause: str) -> None:
-        """Name the first row that is `wrong`, if any is."""
-        if wrong.any():
-            line, _ = self.rows[wrong.argmax()]
-            raise LineError(f"line {line}: ", *cause)
 
 
 def read_table(source: Source, roles: tuple[str, ...] = _USUAL_ROLES) -> Notes:
@@ -77,7 +50,7 @@ def read_table(source: Source, roles: tuple[str, ...] = _USUAL_ROLES) -> Notes:
     return Notes.from_columns(onset_s, offset_s, pitch, _velocities(table), _instruments(table)).clip(np.inf)
 
 
-def _find_table(rows: Iterator[Row], roles: tuple[str, ...]) -> _Table:
+def _find_table(rows: Iterator[Row], roles: tuple[str, ...]) -> TextTable:
     header: Row | None = None
     title_line = None
     note_rows: list[Row] = []
@@ -96,13 +69,13 @@ def _find_table(rows: Iterator[Row], roles: tuple[str, ...]) -> _Table:
         else:
             title_line = title_line or line
     if header and note_rows:
-        return _Table(note_rows, layout_of(over_columns(header[1], note_rows[0][1])), has_header=True)
+        return TextTable(note_rows, layout_of(over_columns(header[1], note_rows[0][1])), has_header=True)
     if title_line and not header and not note_rows:
         raise LineError(f"line {title_line}: expected rows of onset, offset and pitch")
-    filled = sorted({index for _, cells in note_rows for index, cell in enumerate(cells) if cell})
+    filled = filled_columns(note_rows)
     if note_rows and len(filled) < 3:
         raise LineError(f"line {note_rows[0][0]}: expected onset, offset and pitch, found {len(filled)} columns")
-    return _Table(note_rows, Layout(dict(zip(roles, filled, strict=False))), has_header=False)
+    return TextTable(note_rows, Layout(dict(zip(roles, filled, strict=False))), has_header=False)
 
 
 def _is_header(line: int, cells: list[str]) -> bool:
@@ -127,7 +100,7 @@ def _looks_like_a_note(cells: list[str]) -> bool:
     return mostly_values or short_and_timed
 
 
-def _times_s(table: _Table, time_unit: str | None) -> tuple[np.ndarray, np.ndarray]:
+def _times_s(table: TextTable, time_unit: str | None) -> tuple[np.ndarray, np.ndarray]:
     """Onsets and offsets. A unit in the heading of one of the two columns serves for both."""
     end_role = "offset" if "offset" in table.layout.columns else "duration"
     declared = table.layout.units
@@ -152,7 +125,7 @@ def _could_be_seconds(onsets: np.ndarray, offsets: np.ndarray) -> bool:
     return bool(np.median(offsets - onsets) < (20 if whole else 60))
 
 
-def _pitches(table: _Table, source: Source) -> np.ndarray:
+def _pitches(table: TextTable, source: Source) -> np.ndarray:
     """From MIDI numbers, Hz or names such as C#4."""
     cells = table.cells("pitch")
     by_name = {cell: str(_named_pitch(match)) for cell in set(cells) if (match := _NOTE_NAME.fullmatch(cell))}
@@ -170,7 +143,7 @@ def _named_pitch(name: re.Match[str]) -> int:
     return named_pitch(letter, sharps, int(octave))
 
 
-def _velocities(table: _Table) -> np.ndarray:
+def _velocities(table: TextTable) -> np.ndarray:
     """From 0 to 127 or, where all are written as fractions of 1, from 0 to 1."""
     values = _optional_numbers(table, "velocity")
     outside = (values < 0) | (values > 127)
@@ -183,16 +156,14 @@ def _velocities(table: _Table) -> np.ndarray:
     return np.where(values > 0, values.clip(min=1), 0)
 
 
-def _instruments(table: _Table) -> np.ndarray:
+def _instruments(table: TextTable) -> np.ndarray:
     """A column that holds anything but General MIDI programs is passed over."""
     values = _optional_numbers(table, "instrument")
     return values if np.isin(values, range(129)).all() else np.zeros_like(values)
 
 
-def _optional_numbers(table: _Table, role: str) -> np.ndarray:
+def _optional_numbers(table: TextTable, role: str) -> np.ndarray:
     """With 0, for unknown, wherever there is no number."""
-    if role not in table.layout.columns:
-        return np.zeros(len(table.rows))
     return np.array([number(cell) or 0.0 for cell in table.cells(role)])
 
 

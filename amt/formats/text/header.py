@@ -1,6 +1,7 @@
 """What a table's header says: which column has which role, and in which unit."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 _HEADINGS = {
@@ -24,12 +25,12 @@ class Layout:
     units: dict[str, str] = field(default_factory=dict)
 
 
-def layout_of(headings: list[str]) -> Layout:
-    """Each role goes to the first heading that names it, whatever its case and punctuation."""
+def layout_of(headings: list[str], patterns: Mapping[str, str] = _HEADINGS) -> Layout:
+    """Each role, by default of a note, goes to the first heading that names it, whatever its case and punctuation."""
     layout = Layout()
     for index, heading in enumerate(headings):
         name = re.sub(r"[^a-z0-9]", "", heading.lower())
-        for role, pattern in _HEADINGS.items():
+        for role, pattern in patterns.items():
             match = re.fullmatch(f"(?:{pattern}){_UNIT}", name)
             if match and role not in layout.columns:
                 layout.columns[role] = index
