@@ -1,6 +1,5 @@
 """A data set as a plain torch `Dataset`, for training loops of your own."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,20 +34,20 @@ class Excerpts(torch.utils.data.Dataset[dict[str, Any]]):
         self.cache = cache
         self.signature = signature
         self._targets = Targets({head.name: head for head in heads}, signature)
-        self._length = excerpt_s and max(round(excerpt_s * signature.sample_rate), 1)
         cache.prepare(pieces)
-        counts = [math.ceil(cache.duration_s(piece) / excerpt_s - 1e-9) if excerpt_s else 1 for piece in pieces]
-        self._places = [(piece, number) for piece, count in zip(pieces, counts, strict=True) for number in range(count)]
+        self._places: list[tuple[Piece, int, int]] = []  # with its first sample and its length
+        for piece in pieces:
+            total = max(len(cache.samples(piece)), 1)
+            length = max(round(excerpt_s * signature.sample_rate), 1) if excerpt_s else total
+            self._places += [(piece, first, length) for first in range(0, total, length)]
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        piece, number = self._places[index]
-        samples = self.cache.samples(piece)
-        length = int(self._length or len(samples))
-        part = samples[number * length : (number + 1) * length].astype(np.float32)
-        start_s = number * length / self.signature.sample_rate
+        piece, first, length = self._places[index]
+        part = self.cache.samples(piece)[first : first + length].astype(np.float32)
+        start_s = first / self.signature.sample_rate
         labels = self.cache.labels(piece)
         self._targets.check(piece.name, labels)
         rows = self._targets.of([Excerpt(labels, start_s)], frame_count(length, self.signature.hop_samples))[0]
