@@ -7,7 +7,8 @@ or corrected. They are hashes, from which neither a name nor any music can be re
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,19 @@ def audio_fingerprint(piece: Piece) -> str:
     if isinstance(audio, str | os.PathLike):
         return _digest(_blocks(Path(audio)))
     return _digest([audio.read()])
+
+
+def same_audio(pieces: Sequence[Piece]) -> Iterator[tuple[Piece, Piece]]:
+    """Each piece whose audio file is a copy of an earlier one's, after that one. Only files of one size are read."""
+    by_size = defaultdict(list)
+    for piece in pieces:
+        if not piece.generated and isinstance(audio := piece.audio(), Path) and os.access(audio, os.R_OK):
+            by_size[audio.stat().st_size].append(piece)
+    originals: dict[str, Piece] = {}
+    for piece in (piece for alike in by_size.values() if len(alike) > 1 for piece in alike):
+        original = originals.setdefault(audio_fingerprint(piece), piece)
+        if original is not piece:
+            yield original, piece
 
 
 def _labels_fingerprint(notes: Notes) -> str:

@@ -1,6 +1,8 @@
 """A piece is a recording with its labels. A data set is a list of pieces."""
 
+import hashlib
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +14,7 @@ from amt.data.labels import with_companions
 from amt.errors import AmtError, Setting
 from amt.files.folders import user_path
 from amt.files.naming import output_names
-from amt.formats import read_performance
+from amt.formats import read_bytes, read_performance
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 
@@ -27,6 +29,8 @@ SPLIT_NAMES = {
     "testing": "test",
 }
 """What people call each split."""
+
+GUITARSET_TAKE = re.compile(r"_(mic|mix|hex|hex_cln)$")
 
 Reader = Callable[[Path], Performance | Notes]
 
@@ -56,6 +60,8 @@ class Piece:
     """Its labels are known to be wrong, so it is listed but never used."""
     has_note_labels: bool = True
     """False where only its beats, key or the like are labelled. Its notes are then unknown, not absent."""
+    keep_group: bool = False
+    """The splits that we make keep its group together, as they do its work."""
 
     def __post_init__(self) -> None:
         if self.split is not None:
@@ -108,6 +114,29 @@ def file_piece(
     )
 
 
+class Works:
+    """Tells which recordings are of one work, and names it for the first of them, by its path under `top`."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = top
+        self._by_file: dict[Path, str] = {}
+        self._by_content: dict[tuple[str, bytes], str] = {}
+
+    def of(self, audio: Path, labels: Sequence[Path]) -> str:
+        """Those that share a label file are, and those with one stem and equal labels; not `mix.wav` in each folder."""
+        if audio.stem.startswith("MAPS_MUS-"):
+            return audio.stem.rpartition("_")[0]
+        key = (GUITARSET_TAKE.sub("", audio.stem), hashlib.sha256(b"".join(map(read_bytes, labels))).digest())
+        work = self._by_content.setdefault(key, audio.relative_to(self._top).with_suffix("").as_posix())
+        return self._by_file.setdefault(labels[0], work)
+
+
+def split_by_folder(audio: Path, top: Path) -> str | None:
+    """The first folder on the way down from `top` that is named for a split."""
+    folders = (name.lower() for name in audio.relative_to(top).parts[:-1])
+    return next((name for name in folders if name in SPLIT_NAMES), None)
+
+
 def file_key(path: Path) -> str:
     try:
         status = path.stat()
@@ -119,9 +148,13 @@ def file_key(path: Path) -> str:
 def existing_root(root: str | Path | None, name: str) -> Path:
     if root is None:
         raise AmtError(f"data={name} needs ", Setting("root"), "=FOLDER; data/README.md says how to get the data")
-    path = user_path(root)
+    return existing_folder(root, "root")
+
+
+def existing_folder(given: str | Path, setting: str) -> Path:
+    path = user_path(given)
     if not os.path.isdir(path):
-        raise AmtError(f"{path}: ", Setting("root"), " is not a folder")
+        raise AmtError(f"{path}: ", Setting(setting), " is not a folder")
     return path
 
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from amt.data.fingerprints import same_audio
 from amt.data.pieces import SPLITS, Piece, uniquely_named
-from amt.data.splits import complete_splits, in_split
-from amt.errors import AmtError
+from amt.data.splits import bundles, complete_splits, folded, in_split
+from amt.errors import AmtError, Setting
 from amt.runtime import registry
 from amt.settings import Count, Positive, WithOptions
 
@@ -22,6 +23,11 @@ class DataSettings(WithOptions):
     epoch_steps: Count = 1000
     default_limit: dict[str, Any] = field(default_factory=dict)
     """The trainer's limits where none is given."""
+    folds: int | None = None
+    fold: int | None = None
+    """Which of the folds, from 0, is the test split."""
+    keep_groups: bool | None = None
+    """Whether the splits that we make keep each group together. By default a manifest's are, if there are enough."""
 
 
 @dataclass(frozen=True)
@@ -40,21 +46,80 @@ def load_pieces(data: DataSettings) -> list[Piece]:
 
 
 def training_sources(data: DataSettings, mix: Mapping[str, DataSettings]) -> list[Source]:
-    """The main data set, which must have all three splits, and then the training pieces of those mixed into it."""
-    main = Source(complete_splits(_listed(data, "data")), data.weight)
+    """The main data set, which must have all three splits, and then the training pieces of those mixed into it.
+
+    Pieces whose notes are unknown are left out.
+    """
+    main = Source(_with_note_labels(complete_splits(_listed(data, "data")), "data"), data.weight)
     for split in SPLITS:
         in_split(main.pieces, split)
+    for first, copy in same_audio([piece for piece in main.pieces if piece.split != "test"]):
+        if first.split != copy.split:
+            print(f"{first.name} ({first.split}) and {copy.name} ({copy.split}): are the same audio in two splits")
     held_out = {piece.work for piece in main.pieces if piece.split != "train" and not piece.generated}
     sources = [main]
     for name, mixed in mix.items():
-        pieces = [piece for piece in _listed(mixed, f"mix.{name}") if piece.work not in held_out]
-        pieces = [replace(piece, split=piece.split or "train") for piece in pieces]
+        pieces = _with_note_labels(_listed(mixed, f"mix.{name}"), f"mix.{name}")
+        pieces = [replace(piece, split=piece.split or "train") for piece in pieces if piece.work not in held_out]
         sources.append(Source(in_split(pieces, "train"), mixed.weight))
     return sources
 
 
+def _with_note_labels(pieces: list[Piece], key: str) -> list[Piece]:
+    unknown = [piece.name for piece in pieces if not piece.has_note_labels]
+    if unknown and len(unknown) == len(pieces):
+        raise AmtError(f"{key}: no piece has labelled notes to train on; {unknown[0]} has only beats, key or the like")
+    if unknown:
+        print(f"{len(unknown)} of {len(pieces)} pieces are left out, having no labelled notes; one is {unknown[0]}")
+    return [piece for piece in pieces if piece.has_note_labels]
+
+
 def _listed(data: DataSettings, key: str) -> list[Piece]:
     try:
-        return uniquely_named(list(registry.build("data", {"name": data.name, **data.options}, key=key)))
+        _check_folds(data.folds, data.fold)
+        pieces = _with_groups_kept(uniquely_named(_built(data, key)), data, key)
+        if data.folds is None or data.fold is None:
+            return pieces
+        if any(piece.generated for piece in pieces):
+            raise AmtError(Setting("folds"), f" divides recordings, and {data.name} is generated; choose other data")
+        return folded(pieces, data.folds, data.fold)
     except AmtError as error:
-        raise error.naming({option: f"{key}.{option}" for option in data.options}) from error
+        raise error.naming({name: f"{key}.{name}" for name in (*data.options, "folds", "fold")}) from error
+
+
+def _built(data: DataSettings, key: str) -> list[Piece]:
+    options = dict(data.options)
+    if data.name == "synthetic" and options.pop("manifest", None):  # the default, where no data set was chosen
+        raise AmtError(Setting("manifest"), " lists recordings of your own, so add data=folder")
+    return list(registry.build("data", {"name": data.name, **options}, key=key))
+
+
+def _check_folds(folds: int | None, fold: int | None) -> None:
+    if folds is None:
+        if fold is not None:
+            raise AmtError(Setting("fold"), f"={fold} needs ", Setting("folds"), ", the number of folds")
+    elif folds < 2:
+        raise AmtError(Setting("folds"), f" must be at least 2, not {folds}")
+    elif fold is None:
+        raise AmtError(
+            Setting("folds"), f"={folds} needs ", Setting("fold"), f", the one to test on, from 0 to {folds - 1}"
+        )
+    elif fold not in range(folds):
+        raise AmtError(Setting("fold"), f"={fold} is out of range; the {folds} folds are 0 to {folds - 1}")
+
+
+def _with_groups_kept(pieces: list[Piece], data: DataSettings, key: str) -> list[Piece]:
+    keep = data.keep_groups
+    if keep is None and any(piece.keep_group for piece in pieces) and not _has_enough_groups(pieces, data.folds):
+        print(f"The groups are too few to keep each in one split, so they are divided, as by {key}.keep_groups=false")
+        keep = False
+    return pieces if keep is None else [replace(piece, keep_group=keep) for piece in pieces]
+
+
+def _has_enough_groups(pieces: list[Piece], folds: int | None) -> bool:
+    """For all the splits that are still to be made. Of two folds, one must hold both training and validation."""
+    if folds:
+        return len(set(bundles(pieces).values())) >= (4 if folds == 2 else folds)
+    missing = {"valid", "test"} - {piece.split for piece in pieces}
+    undivided = [piece for piece in pieces if piece.split in (None, "train")]
+    return not undivided or len(set(bundles(undivided).values())) > len(missing)

@@ -9,6 +9,7 @@ from amt.data.pieces import Piece
 from amt.inference.transcriber import Transcriber
 from amt.music.frames import Frames
 from amt.music.notes import Notes
+from amt.music.performance import Performance
 
 _END_S = 24  # listened to at each end of a recording
 _MOST_LAG_S = 3.0
@@ -16,21 +17,36 @@ _TOLERATED_LAG_S = 0.07
 _TOLERATED_OVERRUN_S = 0.25
 _LEAST_GAP_S = 3.0  # without labels, to be listened to
 _MOST_GAPS = 3
+_SPARE_BEATS = 4
 _LEAST_HEARD = 4  # notes in such a gap, to call it a fault
 
 
-def label_faults(piece: Piece, notes: Notes, listener: Transcriber) -> tuple[float, list[str]]:
+def label_faults(piece: Piece, labels: Performance, listener: Transcriber) -> tuple[float, list[str]]:
     """The recording's length in seconds, and what is wrong with its labels."""
     seconds, ends = _ends(piece, listener.signature.sample_rate)
+    notes = labels.notes
+    if not piece.has_note_labels:
+        return seconds, _late_events(labels, seconds)
     if not notes:
-        return seconds, ["has no notes"]
+        return seconds, [] if labels.drums else ["has no notes"]
     faults = _unlabelled(listener, piece, notes, seconds)
     if notes.end_s > seconds + _TOLERATED_OVERRUN_S:
         faults.append(f"its labels run {notes.end_s - seconds:.2f} s past its audio")
+    else:
+        faults += _late_events(labels, seconds)
     for where, (start_s, samples) in ends.items():
         if fault := _out_of_step(listener, samples, notes, start_s):
             faults.append(f"its labels are out of step{where}: {fault}")
     return seconds, faults
+
+
+def _late_events(labels: Performance, seconds: float) -> list[str]:
+    """A few beats may lie past the end, as a MIDI file's last bar does."""
+    faults = []
+    for name, events, spare in (("beats", labels.beats, _SPARE_BEATS), ("drum hits", labels.drums, 0)):
+        if events and np.count_nonzero(events.time_s > seconds + _TOLERATED_OVERRUN_S) > spare:
+            faults.append(f"its {name} run {events.time_s[-1] - seconds:.2f} s past its audio")
+    return faults
 
 
 def _ends(piece: Piece, rate: int) -> tuple[float, dict[str, tuple[float, np.ndarray]]]:

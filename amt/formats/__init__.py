@@ -87,7 +87,7 @@ def read_performance(
     """
     name = _name_of(path)
     data = read_bytes(path)
-    with _naming(name):
+    with naming(name):
         format = format or format_of(name) or "tsv"
         read = formats()[format].read if format in formats() else None
         if read is None:
@@ -145,7 +145,7 @@ def save_files(
 
 
 def _write(performance: Performance, format: str, options: WriteOptions, name: str, file: BinaryIO) -> None:
-    with _naming(name):
+    with naming(name):
         write = formats()[format].write if format in formats() else None
         if write is None:
             raise AmtError(f"unknown format {format!r}; choose from {', '.join(writable_formats())}")
@@ -157,7 +157,7 @@ def _name_of(path: File) -> str:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(name: str) -> Iterator[None]:
     """Put a file's name before the errors that are raised inside."""
     try:
         yield

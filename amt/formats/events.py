@@ -49,7 +49,7 @@ _LONGEST_BAR = 24
 
 
 def read_beats(source: Source) -> Performance:
-    table = _find_table(_whole_times(source.data), _BEAT_HEADINGS)
+    table = _find_table(_rows_of_beats(source.data), _BEAT_HEADINGS)
     (time_s,) = _times_s(table, source, "time")
     place = _whole_numbers(table, "place", [cell or "0" for cell in table.cells("place")], np.inf)
     if len(place) > _LONGEST_BAR and (np.diff(place) == 1).all():  # they count the beats, and say nothing of bars
@@ -79,13 +79,15 @@ def read_pedal(source: Source) -> Performance:
     return Performance(pedals=Pedals.from_columns(down_s, up_s))
 
 
-def _whole_times(data: bytes) -> list[Row]:
+def _rows_of_beats(data: bytes) -> list[Row]:
     """A lone column of times such as `0,217` is split at its decimal commas, and is here put together again."""
     rows = list(read_rows(data))
-    pairs = [cells for _, cells in rows if any(number(cell) is not None for cell in cells)]
-    are_halves = all(len(cells) <= 2 and "".join(cells).isdigit() for cells in pairs)
-    has_fractions = any(len(cells) == 2 and (len(cells[1]) > 2 or float(cells[1]) > 12) for cells in pairs * are_halves)
-    return [(line, [",".join(cells)]) for line, cells in rows] if has_fractions and b"," in data else rows
+    numeric = [cells for _, cells in rows if any(number(cell) is not None for cell in cells)]
+    if b"," not in data or not all(len(cells) <= 2 and "".join(cells).isdecimal() for cells in numeric):
+        return rows
+    repeats_a_time = len({cells[0] for cells in numeric}) < len(numeric)
+    has_a_fraction = any(len(cell) > 2 or int(cell or 0) > 12 for cells in numeric for cell in cells[1:])
+    return [(line, [",".join(cells)]) for line, cells in rows] if repeats_a_time or has_a_fraction else rows
 
 
 def _find_table(rows: list[Row], headings: Mapping[str, str]) -> TextTable:
@@ -112,7 +114,7 @@ def _find_table(rows: list[Row], headings: Mapping[str, str]) -> TextTable:
         layout = layout_of(over_columns(header, events[0][1]), headings)
         _add_unnamed_column(layout, list(headings)[1], filled)
         return TextTable(events, layout, has_header=True)
-    if len(filled) > 2 and all(cells[filled[0]] == cells[filled[1] :][0] for _, cells in events if cells[filled[1] :]):
+    if len(filled) > 2 and all(len({*cells[filled[0] : filled[1] + 1]}) == 1 for _, cells in events):
         del filled[1]  # Audacity gives a point a start and an end
     return TextTable(events, Layout(dict(zip(headings, filled, strict=False))), has_header=False)
 
@@ -120,7 +122,8 @@ def _find_table(rows: list[Row], headings: Mapping[str, str]) -> TextTable:
 def _looks_like_an_event(cells: list[str]) -> bool:
     """Rather than a title. A mistyped first event must count, so that it is refused and not passed over."""
     filled = list(filter(None, cells))
-    return bool(re.fullmatch(r"-?[.,]?\d[\w.,:+-]*", filled[0])) and sum(map(str.isalpha, filled)) < 2
+    words = [cell for cell in filled if number(cell) is None]
+    return len(words) < 2 and (len(words) < len(filled) or bool(re.fullmatch(r"\d[\w.,:]*", filled[0])))
 
 
 def _add_unnamed_column(layout: Layout, role: str, filled: list[int]) -> None:

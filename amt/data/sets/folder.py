@@ -1,23 +1,32 @@
-"""Your own data: audio files at any depth, each beside its labels."""
+"""Your own data: audio files at any depth, with their labels beside them or in another folder; or a manifest."""
 
-import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from amt.data.labels import agreed_suffix, listed_suffixes
-from amt.data.pieces import SPLIT_NAMES, Piece, Reader, existing_root, file_piece
+from amt.data.label_folder import LabelFolder
+from amt.data.labels import COMPANION_SUFFIXES, agreed_suffix, listed_suffixes
+from amt.data.manifest import manifest_pieces
+from amt.data.pieces import (
+    GUITARSET_TAKE,
+    Piece,
+    Reader,
+    Works,
+    existing_folder,
+    existing_root,
+    file_piece,
+    split_by_folder,
+)
 from amt.data.sets.guitarset import MISALIGNED
 from amt.data.sets.urmp import mix_piece
-from amt.errors import AmtError
-from amt.files.folders import AUDIO_SUFFIXES, find_files
-from amt.formats import label_suffixes, read_bytes, read_performance, suffix_of
+from amt.errors import AmtError, Setting
+from amt.files.folders import AUDIO_SUFFIXES, find_files, user_path
+from amt.formats import label_suffixes, read_performance, suffix_of
 
 _BACH10 = "-GTNotes.mat"
 _URMP = "urmp"  # stands for the Notes_*.txt files beside a mix
-_GUITARSET_TAKE = re.compile(r"_(mic|mix|hex|hex_cln)$")
+_MELODY = ".melody.tsv"
 
 
 def folder(
@@ -25,15 +34,16 @@ def folder(
     pitch_unit: str | None = None,
     time_unit: str | int | float | None = None,
     label_suffix: str | Sequence[str] | None = None,
+    labels: str | Path | None = None,
+    manifest: str | Path | None = None,
 ) -> list[Piece]:
-    """The first `train`, `valid` or `test` folder on a file's path sets its split."""
-    listing = _Listing(existing_root(root, "folder"))
+    """The first `train`, `valid` or `test` folder on a recording's path sets its split, unless there is a manifest."""
     read = partial(read_performance, pitch_unit=pitch_unit, time_unit=str(time_unit) if time_unit else None)
-    pieces = []
-    for path in listing.recordings():
-        candidates = _wanted(path, listing.labels_of(path), label_suffix)
-        choices = {suffix: listing.piece(path, suffix, labels, read) for suffix, labels in candidates.items()}
-        pieces.append(_agreed(choices, candidates))
+    label_top = existing_folder(labels, "labels") if labels else None
+    if manifest:
+        return manifest_pieces(user_path(manifest), existing_folder(root, "root") if root else None, label_top, read)
+    listing = _Listing(existing_root(root, "folder"), label_top)
+    pieces = [listing.piece(path, label_suffix, read) for path in listing.recordings()]
     if not pieces:
         raise AmtError(f"{listing.top}: holds no audio files")
     loose = [piece for piece in pieces if not piece.split]
@@ -42,66 +52,81 @@ def folder(
     return pieces
 
 
-def _wanted(audio: Path, candidates: dict[str, Path], label_suffix: str | Sequence[str] | None) -> dict[str, Path]:
-    suffixes = listed_suffixes(label_suffix)
-    wanted = {key: path for key, path in candidates.items() if not suffixes or listed_suffixes(key)[0] in suffixes}
-    if not wanted:
-        expected = label_suffix or f"one of {' '.join(label_suffixes())}"
-        raise AmtError(f"{audio}: has no labels beside it; expected {audio.stem} followed by {expected}")
-    return wanted
-
-
-def _agreed(choices: dict[str, Piece], candidates: dict[str, Path]) -> Piece:
-    return choices[agreed_suffix(candidates, lambda suffix: choices[suffix].notes(), "data.label_suffix")]
-
-
 class _Listing:
-    """A folder's files, looked up without regard to letter case."""
+    """A folder's recordings and their label files."""
 
-    def __init__(self, top: Path) -> None:
+    def __init__(self, top: Path, label_top: Path | None) -> None:
         self.top = top
-        self._files = find_files(top)
-        self._by_name = {(path.parent, path.name.casefold()): path for path in self._files}
-        self._jams = {path.stem: path for path in self._files if path.suffix.lower() == ".jams"}
-        self._urmp_notes = {path.parent: path for path in self._files if path.match("Notes_*.txt")}
-        self._works: dict[tuple[str, bytes], str] = {}
+        files = find_files(top)
+        label_files = find_files(label_top) if label_top else files
+        audio = [path for path in files if path.suffix.lower() in AUDIO_SUFFIXES]
+        self._audio = [path for path in audio if not path.name.endswith(suffix_of("wav"))]
+        self._stems = {(path.parent, path.stem.casefold()) for path in self._audio}
+        self._labels = LabelFolder(label_top or top, label_files, top, self._audio)
+        self._jams = {path.stem: path for path in label_files if path.suffix.lower() == ".jams"}
+        self._urmp_notes = {path.parent: path for path in label_files if path.match("Notes_*.txt")}
+        self._works = Works(top)
 
     def recordings(self) -> list[Path]:
-        audio = [path for path in self._files if path.suffix.lower() in AUDIO_SUFFIXES]
-        return [path for path in audio if not path.name.endswith(suffix_of("wav")) and not self._is_extra(path)]
+        """Without those that have only a melody for labels, unless that leaves none."""
+        audio = [path for path in self._audio if not self._is_extra(path)]
+        return [path for path in audio if not self._has_only_a_melody(path)] or audio
 
-    def labels_of(self, audio: Path) -> dict[str, Path]:
-        """Every file that could be a recording's labels, by suffix."""
-        found = {suffix: self._beside(audio, audio.stem + suffix) for suffix in (_BACH10, *label_suffixes())}
+    def piece(self, audio: Path, label_suffix: str | Sequence[str] | None, read: Reader) -> Piece:
+        candidates = self._notes_of(audio)
+        companions = self._companions_of(audio)
+        split = split_by_folder(audio, self.top)
+        if companions and not candidates:
+            return file_piece(audio, [], split, None, self._works.of(audio, companions), read, companions)
+        wanted = self._wanted(audio, candidates, label_suffix)
+        choices = {suffix: self._piece(audio, split, suffix, path, companions, read) for suffix, path in wanted.items()}
+        return choices[agreed_suffix(wanted, lambda suffix: choices[suffix].notes(), "data.label_suffix")]
+
+    def _piece(
+        self, audio: Path, split: str | None, suffix: str, notes: Path, companions: list[Path], read: Reader
+    ) -> Piece:
+        if suffix == _URMP:
+            return mix_piece(audio, split, companions=companions)
+        if notes.name.lower().endswith(COMPANION_SUFFIXES):  # etude.pedal.tsv holds the notes of etude.pedal.wav
+            read = partial(read, format="tsv")  # type: ignore[call-arg]
+        piece = file_piece(audio, notes, split, None, self._works.of(audio, [notes]), read, companions)
+        return replace(piece, withdrawn=suffix == ".jams" and notes.stem in MISALIGNED)
+
+    def _notes_of(self, audio: Path) -> dict[str, Path]:
+        """Every file that could hold a recording's notes, by suffix."""
+        found = {suffix: self._labels.find(audio, audio.stem + suffix) for suffix in (_BACH10, *label_suffixes())}
         if found[_BACH10]:  # the .txt and .mid beside it hold the score, not the performance
             del found[".txt"], found[".mid"]
-        if take := _GUITARSET_TAKE.search(audio.stem):  # its annotations have a folder of their own
+        if take := GUITARSET_TAKE.search(audio.stem):  # its annotations have a folder of their own
             name = audio.stem[: take.start()]
-            found[".jams"] = found[".jams"] or self._beside(audio, f"{name}.jams") or self._jams.get(name)
+            found[".jams"] = found[".jams"] or self._labels.find(audio, f"{name}.jams") or self._jams.get(name)
         if audio.name.startswith("AuMix_"):
             found[_URMP] = self._urmp_notes.get(audio.parent)
         return {suffix: path for suffix, path in found.items() if path}
 
-    def piece(self, audio: Path, suffix: str, labels: Path, read: Reader) -> Piece:
-        folders = (name.lower() for name in audio.relative_to(self.top).parts[:-1])
-        split = next((name for name in folders if name in SPLIT_NAMES), None)
-        if suffix == _URMP:
-            return mix_piece(audio, split)
-        piece = file_piece(audio, labels, split, work=self._work(audio, labels), read=read)
-        return replace(piece, withdrawn=suffix == ".jams" and labels.stem in MISALIGNED)
+    def _companions_of(self, audio: Path) -> list[Path]:
+        """Without a file that is named for another recording."""
+        found = filter(None, (self._labels.find(audio, audio.stem + suffix) for suffix in COMPANION_SUFFIXES))
+        others = {path: path.stem.casefold() for path in found}
+        own = audio.stem.casefold()
+        return [path for path, stem in others.items() if stem == own or (audio.parent, stem) not in self._stems]
 
-    def _beside(self, audio: Path, name: str) -> Path | None:
-        return self._by_name.get((audio.parent, name.casefold()))
+    def _wanted(self, audio: Path, found: dict[str, Path], label_suffix: str | Sequence[str] | None) -> dict[str, Path]:
+        suffixes = listed_suffixes(label_suffix)
+        wanted = {key: path for key, path in found.items() if not suffixes or listed_suffixes(key)[0] in suffixes}
+        if wanted:
+            return wanted
+        expected = f"expected {audio.stem} followed by {label_suffix or 'one of ' + ' '.join(label_suffixes())}"
+        if self._labels.is_apart:
+            raise AmtError(f"{audio}: has no labels in {self._labels.top}; {expected}")
+        raise AmtError(f"{audio}: has no labels beside it; {expected}, or ", Setting("labels"), "=FOLDER")
 
     def _is_extra(self, audio: Path) -> bool:
         """Whether this is a stem or a video of a Bach10 or URMP piece, whose mix is the recording."""
         in_urmp = audio.name.startswith(("AuSep_", "Vid_")) and audio.parent in self._urmp_notes
-        in_bach10 = self._beside(audio, audio.stem.rpartition("-")[0] + _BACH10) is not None
-        return (in_urmp or in_bach10) and not self.labels_of(audio)
+        in_bach10 = self._labels.find(audio, audio.stem.rpartition("-")[0] + _BACH10) is not None
+        return (in_urmp or in_bach10) and not self._notes_of(audio)
 
-    def _work(self, audio: Path, labels: Path) -> str:
-        """Files with one stem are one work if their labels are the same too; `mix.wav` in every folder is not."""
-        if audio.stem.startswith("MAPS_MUS-"):
-            return audio.stem.rpartition("_")[0]
-        key = (_GUITARSET_TAKE.sub("", audio.stem), hashlib.sha256(read_bytes(labels)).digest())
-        return self._works.setdefault(key, audio.relative_to(self.top).with_suffix("").as_posix())
+    def _has_only_a_melody(self, audio: Path) -> bool:
+        melody = self._labels.find(audio, audio.stem + _MELODY)
+        return melody is not None and not self._notes_of(audio) and not self._companions_of(audio)

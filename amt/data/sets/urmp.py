@@ -1,5 +1,6 @@
 """URMP: `NN_Name_instruments/AuMix_*.wav` beside one `Notes_*.txt` for each part."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,8 +20,7 @@ def urmp(root: str | Path | None = None) -> list[Piece]:
     return [mix_piece(path, "test" if path.stem.split("_")[1] in _TEST else "train", "urmp") for path in mixes]
 
 
-def mix_piece(path: Path, split: str | None, group: str | None = None) -> Piece:
+def mix_piece(path: Path, split: str | None, group: str | None = None, companions: Sequence[Path] = ()) -> Piece:
     tune = "_".join(path.stem.split("_")[2:3])
-    return file_piece(
-        path, sorted(path.parent.glob("Notes_*.txt")), split, group, tune, partial(read_performance, format="urmp")
-    )
+    read = partial(read_performance, format="urmp")
+    return file_piece(path, sorted(path.parent.glob("Notes_*.txt")), split, group, tune, read, companions)

@@ -2,15 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from amt.errors import AmtError
+from amt.formats.base import LineError
 
 MAX_ROWS = 5_000_000
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_LINES = 500
+_OPEN_CELL = re.compile(r'(^|[\t;,| ])"([^"]|"")*$')
 
 _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 # 1,318.51 or 1.318,51: a different decimal mark shows the thousands separator for what it is.
@@ -37,16 +40,45 @@ def number(cell: str) -> float | None:
 
 
 def read_rows(data: bytes) -> Iterator[Row]:
-    """The rows that are not empty."""
+    """Of a table of numbers, the rows that are not empty."""
     lines = _lines(data)
+    with _as_a_table():
+        yield from _rows(enumerate(lines, 1), _separator(lines))
+
+
+def read_word_rows(data: bytes, merit: Callable[[list[list[str]]], tuple[int, ...]]) -> list[Row]:
+    """Likewise of a table of words, whose cells may hold line breaks. `merit` rates the rows that a separator gives."""
+    records = list(_records(_lines(data)))
+    with _as_a_table():
+        sample = [line for _, line in records[:_SAMPLE_LINES]]
+        return list(_rows(records, max(_SEPARATORS, key=lambda mark: merit([_split(line, mark) for line in sample]))))
+
+
+@contextmanager
+def _as_a_table() -> Iterator[None]:
     try:
-        separator = _separator(lines)
-        for line_number, line in enumerate(lines, 1):
-            cells = _split(line, separator)
-            if any(cells):
-                yield line_number, cells
+        yield
     except csv.Error as error:
         raise AmtError(f"is not a table ({error})") from error
+
+
+def _rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Row]:
+    for line_number, line in lines:
+        cells = _split(line, separator)
+        if any(cells):
+            yield line_number, cells
+
+
+def _records(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Numbered lines, of which those that leave a quoted cell open are joined to the next."""
+    numbered = enumerate(lines, 1)
+    for line_number, record in numbered:
+        while record.count('"') % 2 and _OPEN_CELL.search(record):
+            _, rest = next(numbered, (0, None))
+            if rest is None:
+                raise LineError(f"line {line_number}: a quotation mark is never closed")
+            record += f" {rest}"
+        yield line_number, record
 
 
 def _lines(data: bytes) -> list[str]:

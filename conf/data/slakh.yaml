@@ -1,0 +1,3 @@
+defaults: [_common, _self_]
+name: slakh
+root: null
