@@ -8,7 +8,7 @@ from amt.cli.config import Configs
 from amt.data.cache import Cache, cache_folder
 from amt.data.excerpts import Excerpts
 from amt.data.pieces import SPLITS
-from amt.data.sources import DataSettings, load_pieces
+from amt.data.sources import DataSettings, load_pieces, with_note_labels
 from amt.data.splits import complete_splits, in_split
 from amt.errors import AmtError
 from amt.inference.scorer import Signature
@@ -44,6 +44,8 @@ def load_data(
     if split != "all":
         pieces = in_split(complete_splits(pieces), split)
     outputs = [registry.lookup("heads", head)(head) for head in heads]
+    if any("notes" in head.needs for head in outputs):
+        pieces = with_note_labels(pieces, "data")
     signature = Signature(
         sample_rate=sample_rate,
         hop_samples=hop_samples,

@@ -48,6 +48,12 @@ def test_whole_pieces_come_with_their_labels(one_note):
     assert data[0]["samples"].numpy() == pytest.approx(play(data.labels(0).notes), abs=1e-3)
 
 
+def test_a_piece_whose_notes_are_unknown_is_not_given_silent_targets(one_note):
+    soundfile.write(one_note / "song.wav", np.ones(8000) / 4, 16000)
+    (one_note / "song.beats").write_text("0.1\n0.3\n")
+    assert [item["name"] for item in amt.load_data("folder", one_note)] == ["c"]
+
+
 def test_the_splits_are_those_of_training(tiny_run):
     settings = {"clips": {"train": 6, "valid": 2, "test": 2}, "clip_s": 2.0}
     recorded = (tiny_run / "splits.csv").read_text()

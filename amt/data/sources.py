@@ -50,7 +50,7 @@ def training_sources(data: DataSettings, mix: Mapping[str, DataSettings]) -> lis
 
     Pieces whose notes are unknown are left out.
     """
-    main = Source(_with_note_labels(complete_splits(_listed(data, "data")), "data"), data.weight)
+    main = Source(with_note_labels(complete_splits(_listed(data, "data")), "data"), data.weight)
     for split in SPLITS:
         in_split(main.pieces, split)
     for first, copy in same_audio([piece for piece in main.pieces if piece.split != "test"]):
@@ -59,13 +59,14 @@ def training_sources(data: DataSettings, mix: Mapping[str, DataSettings]) -> lis
     held_out = {piece.work for piece in main.pieces if piece.split != "train" and not piece.generated}
     sources = [main]
     for name, mixed in mix.items():
-        pieces = _with_note_labels(_listed(mixed, f"mix.{name}"), f"mix.{name}")
+        pieces = with_note_labels(_listed(mixed, f"mix.{name}"), f"mix.{name}")
         pieces = [replace(piece, split=piece.split or "train") for piece in pieces if piece.work not in held_out]
         sources.append(Source(in_split(pieces, "train"), mixed.weight))
     return sources
 
 
-def _with_note_labels(pieces: list[Piece], key: str) -> list[Piece]:
+def with_note_labels(pieces: list[Piece], key: str) -> list[Piece]:
+    """A piece whose notes are unknown would teach silence."""
     unknown = [piece.name for piece in pieces if not piece.has_note_labels]
     if unknown and len(unknown) == len(pieces):
         raise AmtError(f"{key}: no piece has labelled notes to train on; {unknown[0]} has only beats, key or the like")

@@ -96,6 +96,7 @@ KINDS = {
             "maps": "amt.data.sets.maps:maps",
             "musicnet": "amt.data.sets.musicnet:musicnet",
             "rendered": "amt.data.sets.rendered:rendered",
+            "slakh": "amt.data.sets.slakh:slakh",
             "synthetic": "amt.data.sets.synthetic:synthetic",
             "urmp": "amt.data.sets.urmp:urmp",
         },
