@@ -8,6 +8,7 @@ from amt.errors import AmtError, AmtWarning
 
 if TYPE_CHECKING:
     from amt.decoding.notes import Event
+    from amt.evaluation.direct import score
     from amt.formats import read_notes, read_performance, save_performance
     from amt.inference.options import Options
     from amt.inference.result import Result
@@ -35,6 +36,7 @@ __all__ = [
     "read_notes",
     "read_performance",
     "save_performance",
+    "score",
 ]
 
 # Importing ONNX Runtime writes a device ID and queues telemetry unless this is set. It is set here, and not where we
@@ -56,6 +58,7 @@ _HOMES = {
     "read_notes": "formats",
     "read_performance": "formats",
     "save_performance": "formats",
+    "score": "evaluation.direct",
 }
 
 

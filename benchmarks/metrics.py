@@ -13,7 +13,8 @@ from amt.music.notes import Notes
 from amt.music.pitch import midi_to_hz
 from benchmarks.timing import Case, require_close
 
-_SECONDS, _NOTES = 1800, 10_000
+_SECONDS = 1800
+_NOTES = 10_000
 
 
 def _piece() -> tuple[Notes, Notes]:
@@ -31,9 +32,8 @@ def _piece() -> tuple[Notes, Notes]:
 
 
 def _checked(ours, peer) -> Case:
-    require_close(
-        torch.tensor(list(ours().values()), dtype=torch.double), torch.tensor(peer(), dtype=torch.double), 1e-12
-    )
+    shared = [value for name, value in ours().items() if name not in ("frame_f1", "chroma_f1")]  # which mir_eval lacks
+    require_close(torch.tensor(shared, dtype=torch.double), torch.tensor(peer(), dtype=torch.double), 1e-12)
     return Case("30 min", ours, {"mir_eval": peer})
 
 

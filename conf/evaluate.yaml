@@ -13,4 +13,4 @@ save_scores: false
 report: true
 device: auto
 estimate_units: {pitch: null, time: null}  # as data.pitch_unit and data.time_unit
-estimate_suffix: null  # as data.label_suffix
+estimate_suffix: null  # as data.label_suffix; or all that follows a piece's name, as in _basic_pitch.mid

@@ -1,6 +1,8 @@
 import csv
 import json
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from amt import Notes, Result
 from amt.cli import main
 from amt.evaluation.comparison import friedman, holm, interval
 from amt.evaluation.errors import count_kinds
+from amt.evaluation.markup import Spread, Table, write_markup
 from amt.evaluation.tables import write_csv
 from amt.music.grid import frame_times, piano_roll
 
@@ -56,8 +59,32 @@ def test_the_report_compares_systems_and_keeps_names_as_text(tmp_path):
         assert {row["piece"] for row in csv.DictReader(file)} == {"<b>=1+1", "'=2+2", "plain"}
     (pair,) = json.loads((tmp_path / "out/metrics.json").read_text())["comparison"]["note_f1"]["pairs"]
     assert pair["systems"] == ["fast", "$x^$<i>"]
+    assert r"| \$x^\$\<i\> |" in (tmp_path / "out/scores.md").read_text()
+    assert r"\$x\textasciicircum{}\$\textless{}i\textgreater{} &" in (tmp_path / "out/scores.tex").read_text()
 
 
 def test_numbers_stay_numbers_in_csv(tmp_path):
     write_csv(tmp_path / "a.csv", [{"a": -1.5, "b": "@SUM(A1)"}])
     assert (tmp_path / "a.csv").read_text() == "a,b\n-1.5,'@SUM(A1)\n"
+
+
+def test_a_table_is_set_as_markdown_and_latex():
+    table = Table(["name", "F1"], [["a|b_c _d", 0.5], ["[50%]\n--", Spread(0.25, 0.1)], ["none", None]])
+    assert [" ".join(line.split()) for line in table.markdown().splitlines()[2:]] == [
+        r"| a\|b_c \_d | 0.500 |",
+        r"| \[50%\] -- | 0.250 ± 0.100 |",
+        "| none | - |",
+    ]
+    assert [" ".join(line.split()) for line in table.latex().splitlines()[4:6]] == [
+        r"a\textbar{}b\_c \_d & 0.500 \\",
+        r"{[}50\%{]} -{}- & 0.250 $\pm$ 0.100 \\",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_compiles_whatever_the_names(tmp_path):
+    names = [f"{chr(code)}a{chr(code)}" for code in range(1, 128)] + ["Dvořák", r"\input{x}", "\udcff"]
+    write_markup(tmp_path / "table", [Table(["#", "&"], [[name, Spread(1, 0)] for name in names])], names)
+    (tmp_path / "paper.tex").write_text(r"\documentclass{article}\begin{document}\input{table}\end{document}")
+    done = subprocess.run(["pdflatex", "-interaction=batchmode", "-draftmode", "paper"], cwd=tmp_path)
+    assert done.returncode == 0, (tmp_path / "paper.log").read_text(errors="replace")

@@ -24,9 +24,10 @@ def pretended(monkeypatch):
         given = dict(argument.split("=", 1) for argument in arguments)
         calls.append(given)
         score = 1 / (1 + abs(float(given["optimizer.lr"]) / 0.01 - 1)) + int(given.get("seed", 0)) / 100
+        score += int(given.get("data.fold", 0)) / 10
         metrics = {
-            "valid": {"score": score},
-            "test": dict.fromkeys(["frame_accuracy", "note_f1", "note_offset_f1"], 1 - score),
+            "valid": {"score": score, "note_f1": 1 - score, "frame_total_error": 1 - score},
+            "test": dict.fromkeys(["frame_accuracy", "frame_f1", "note_f1", "note_offset_f1"], 1 - score),
         }
         (folder / "checkpoints").mkdir(exist_ok=True)
         (folder / "metrics.json").write_text(json.dumps(metrics))
@@ -123,3 +124,72 @@ def test_a_glob_sweeps_over_the_choices_that_match(tmp_path, pretended, refused)
     assert main(["train", "-m", "model=glob(deepcomplex_*)", "optimizer.lr=0.01", f"run_dir={tmp_path}"]) == 0
     assert [call["model"] for call in pretended] == ["deepcomplex_lstm_cqt", "deepcomplex_lstm_fft"]
     assert "gives no values" in refused("train", "-m", "model=glob(none*)")
+
+
+@pytest.mark.parametrize(("metric", "best"), [("note_f1", "0.1"), ("frame_total_error", "0.01")])
+def test_a_sweep_ranks_by_any_metric_and_shows_any(tmp_path, pretended, metric, best):
+    chosen = [f"sweep.metric={metric}", "sweep.show=[frame_f1,valid_score,beat_f1]"]
+    assert main(["train", "-m", "optimizer.lr=0.1,0.01", *chosen, f"run_dir={tmp_path}"]) == 0
+    first = results(tmp_path)[0]
+    assert first["optimizer.lr"] == best and first["test_beat_f1_mean"] == ""
+    assert first["test_frame_f1_mean"] == first["test_note_f1_mean"] == first[f"valid_{metric}_mean"]
+    header = (tmp_path / "results.md").read_text().splitlines()[0].replace("|", " ").split()
+    assert header[3:] == [f"valid_{metric}", "test_frame_f1", "valid_score", "test_beat_f1"]
+    assert r"test\_frame\_f1" in (tmp_path / "results.tex").read_text()
+
+
+def test_optuna_lowers_an_error_rate(tmp_path, pretended):
+    search = ["sweep=optuna", "optimizer.lr=tag(log,interval(1e-6,10))", "sweep.trials=30"]
+    assert main(["train", "-m", *search, "sweep.metric=frame_total_error", f"run_dir={tmp_path}"]) == 0
+    assert float(results(tmp_path)[5]["valid_frame_total_error_mean"]) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("sweep.metric=note_F1", "did you mean note_f1?"),
+        ("sweep.metric=test_note_f1", "always ranked on the validation split"),
+        ("sweep.show=[note_f1,beats_f1]", "did you mean beat_f1?"),
+        ("data=folder data.folds=3 data.fold=1,2,3", "data.fold=3 is out of range"),
+    ],
+)
+def test_an_unknown_metric_or_fold_is_refused_before_any_trial(tmp_path, pretended, refused, setting, cause):
+    assert cause in refused("train", "-m", "optimizer.lr=0.1,0.01", *setting.split(), f"run_dir={tmp_path}")
+    assert not pretended
+
+
+def test_a_metric_that_no_trial_has_is_named(tmp_path, pretended, refused):
+    assert "no trial has it" in refused(
+        "train", "-m", "optimizer.lr=0.1", "sweep.metric=drum_f1", f"run_dir={tmp_path}"
+    )
+    assert len(results(tmp_path)) == 1
+
+
+def test_folds_are_averaged_like_seeds(tmp_path, pretended, capsys):
+    fixed = ["train", "-m", "data=folder", "data.folds=3", "optimizer.lr=0.1,0.01", f"run_dir={tmp_path}"]
+    assert main([*fixed, "data.fold=0,1,2", "seed=0,2"]) == 0
+    best, _ = results(tmp_path)
+    assert (best["seeds"], best["folds"], float(best["valid_score_mean"])) == ("2", "3", pytest.approx(1.11))
+    assert "1.210 +- 0.014" in capsys.readouterr().out
+    assert main([*fixed, "seed=0,2", "data.fold=0,1,2"]) == 0
+    assert len({call["run_dir"] for call in pretended}) == 12
+
+
+def test_a_setting_that_lacks_a_fold_ranks_last(tmp_path, pretended, monkeypatch):
+    run = launchers.Local.run
+
+    def failing(self, arguments, folder):
+        return "broke" if {"optimizer.lr=0.01", "data.fold=0"} <= set(arguments) else run(self, arguments, folder)
+
+    monkeypatch.setattr(launchers.Local, "run", failing)
+    folds = ["data=folder", "data.folds=3", "data.fold=0,1,2"]
+    assert main(["train", "-m", *folds, "optimizer.lr=0.1,0.01", f"run_dir={tmp_path}"]) == 0
+    assert [(row["optimizer.lr"], row["folds"]) for row in results(tmp_path)] == [("0.1", "3"), ("0.01", "2")]
+
+
+def test_a_table_that_the_user_has_edited_is_kept(tmp_path, pretended, refused):
+    arguments = ["train", "-m", "optimizer.lr=0.1,0.01", f"run_dir={tmp_path}"]
+    assert main(arguments) == main(arguments) == 0
+    (tmp_path / "results.tex").write_text("with my caption")
+    assert "results.tex: exists" in refused(*arguments)
+    assert main([*arguments, "--force"]) == 0

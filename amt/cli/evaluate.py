@@ -13,7 +13,7 @@ def main(arguments: Sequence[str]) -> int:
         "checkpoint=RUN/model.pt data=maps data.root=MAPS",
         "estimates=OUTPUTS data=folder data.root=LABELLED",
         "'checkpoint=[fast,accurate]' data=folder data.root=LABELLED",
-        groups=("data", "decoder"),
+        groups=("data", "decoder", "tolerance"),
     )
     parser.add_force()
     options = parser.parse(arguments, "overrides")

@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 import scipy  # whose statistics take most of a second to load, on first use
 
+from amt.evaluation.tables import HEADLINES
+
 METRICS = ("frame_accuracy", "note_f1", "note_offset_f1")
+"""The three by which note models are usually compared."""
+
+_COMPARED = [key for key in dict.fromkeys([*METRICS, *HEADLINES]) if not key.endswith(("_precision", "_recall"))]
 _RESAMPLES = 2000
 
 
@@ -23,34 +28,43 @@ def friedman(table: np.ndarray) -> float:
         return 1.0
     ranks = scipy.stats.rankdata(table, axis=0) - (len(table) + 1) / 2
     spread = (ranks**2).sum()
-    return (
-        float(scipy.stats.chi2.sf((len(table) - 1) * (ranks.sum(axis=1) ** 2).sum() / spread, len(table) - 1))
-        if spread
-        else 1.0
-    )
+    if not spread:
+        return 1.0
+    freedom = len(table) - 1
+    statistic = freedom * (ranks.sum(axis=1) ** 2).sum() / spread
+    return float(scipy.stats.chi2.sf(statistic, freedom))
 
 
 def holm(p_values: list[float]) -> list[float]:
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted.tolist()
 
 
 def compare(summaries: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    """For each metric: intervals, the Friedman test, and Wilcoxon's test on each pair with Holm's correction."""
+    """Each metric among the systems that have it. Labels decide which pieces count, so they are the same for all."""
     results = {}
-    for metric in METRICS:
+    for metric in _COMPARED:
         values = {
-            name: np.array([row[metric] for row in summary["pieces"].values()]) for name, summary in summaries.items()
+            system: np.array([row[metric] for row in summary["pieces"].values() if metric in row])
+            for system, summary in summaries.items()
+            if metric in summary["test"]
         }
-        gaps = {(a, b): values[a] - values[b] for a, b in combinations(values, 2)}
-        p_values = holm([float(scipy.stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()])
-        results[metric] = {
-            "intervals": {name: interval(row) for name, row in values.items()},
-            "friedman_p": friedman(np.array(list(values.values()))),
-            "pairs": [
-                {"systems": list(pair), "difference": float(gap.mean()), "interval": interval(gap), "p": p}
-                for (pair, gap), p in zip(gaps.items(), p_values, strict=True)
-            ],
-        }
+        if values:
+            results[metric] = _tests(values)
     return results
+
+
+def _tests(values: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """Intervals, the Friedman test, and Wilcoxon's test on each pair with Holm's correction."""
+    gaps = {(one, other): values[one] - values[other] for one, other in combinations(values, 2)}
+    p_values = holm([float(scipy.stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()])
+    return {
+        "intervals": {system: interval(row) for system, row in values.items()},
+        "friedman_p": friedman(np.array(list(values.values()))),
+        "pairs": [
+            {"systems": list(pair), "difference": float(gap.mean()), "interval": interval(gap), "p": p}
+            for (pair, gap), p in zip(gaps.items(), p_values, strict=True)
+        ],
+    }

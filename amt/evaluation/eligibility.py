@@ -16,17 +16,30 @@ Labels = Callable[[Piece], Performance]
 """Gives a piece's labels, from its files or from a cache."""
 
 
-def with_notes(pieces: Sequence[Piece], labels: Labels = Piece.labels) -> list[Piece]:
-    """Every score on a piece without notes is zero, so generated ones are passed over and recorded ones refused."""
+def with_labels(pieces: Sequence[Piece], labels: Labels = Piece.labels) -> list[Piece]:
+    """The pieces that can be scored: on their notes or, where those are unknown, on their beats, key or drums.
+
+    Labels that say there are no notes give only zeros, so generated pieces are passed over and recorded ones refused.
+    """
     kept = []
     for piece in pieces:
-        if labels(piece).notes:
+        if not piece.has_note_labels or labels(piece).notes:
             kept.append(piece)
         elif not piece.generated:
             where = piece.label_files[0] if piece.label_files else piece.name
             raise AmtError(f"{where}: holds no notes, so its recording cannot be scored; mend or remove the piece")
     if not kept:
         raise AmtError("none of the pieces to score has notes")
+    return kept
+
+
+def with_notes(pieces: Sequence[Piece], labels: Labels = Piece.labels) -> list[Piece]:
+    """The pieces on which a note model can be validated and tuned."""
+    kept = [piece for piece in with_labels(pieces, labels) if piece.has_note_labels]
+    if not kept:
+        raise AmtError(
+            f"{pieces[0].name}: has no note labels, nor has any other validation piece, and tuning needs them"
+        )
     return kept
 
 

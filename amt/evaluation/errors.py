@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from amt.decoding.signals import sliding
-from amt.metrics.notes import TOLERANCE_S
+from amt.metrics.tolerances import MIREX
 from amt.music.grid import MIREX_FRAME_S, MultiF0
 
 _BLOCK_FRAMES = 4096
@@ -31,16 +31,28 @@ def count_kinds(roll: np.ndarray, other: np.ndarray) -> Counter[str]:
 
 def classify(roll: np.ndarray, other: np.ndarray, rows: slice) -> dict[str, np.ndarray]:
     """The cells in `rows` of `roll` that `other` lacks, by kind: false alarms, or with the two swapped, misses."""
-    reach = round(TOLERANCE_S / MIREX_FRAME_S)
-    lead = min(reach, rows.start)
-    timing = sliding(np.logical_or, other[rows.start - lead : rows.stop + reach], reach, reach)
-    roll, other = roll[rows], other[rows]
-    near, padded = {"timing": timing[lead : lead + len(roll)]}, np.pad(other, ((0, 0), (36, 36)))
-    for kind, intervals in _INTERVALS.items():
-        near[kind] = np.zeros_like(other)
-        for shift in (36 + sign * interval for interval in intervals for sign in (-1, 1)):
-            near[kind] |= padded[:, shift : shift + 128]
-    left, kinds = roll & ~other, {}
-    for kind, explained in near.items():
-        kinds[kind], left = left & explained, left & ~explained
+    explanations = {"timing": _near_in_time(other, rows)}
+    explanations |= {kind: _at_intervals(other[rows], intervals) for kind, intervals in _INTERVALS.items()}
+    left = roll[rows] & ~other[rows]
+    kinds = {}
+    for kind, explained in explanations.items():
+        kinds[kind] = left & explained
+        left &= ~explained
     return kinds | {"other": left}
+
+
+def _near_in_time(roll: np.ndarray, rows: slice) -> np.ndarray:
+    """For `rows`, whether each pitch sounds within 50 ms."""
+    reach = round(MIREX.onset_s / MIREX_FRAME_S)
+    lead = min(reach, rows.start)
+    near = sliding(np.logical_or, roll[rows.start - lead : rows.stop + reach], reach, reach)
+    return near[lead : lead + len(roll[rows])]
+
+
+def _at_intervals(roll: np.ndarray, intervals: tuple[int, ...]) -> np.ndarray:
+    """Whether a pitch sounds at one of these distances above or below each cell."""
+    near = np.zeros_like(roll)
+    for interval in intervals:
+        near[:, interval:] |= roll[:, :-interval]
+        near[:, :-interval] |= roll[:, interval:]
+    return near

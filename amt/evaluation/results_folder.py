@@ -1,4 +1,4 @@
-"""An evaluation's folder. The same evaluation may be repeated in it, and then replaces the files that it wrote."""
+"""A folder of results. The same evaluation or sweep may be repeated in it, and then replaces the files it wrote."""
 
 import hashlib
 import json

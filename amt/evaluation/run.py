@@ -3,21 +3,23 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from amt.data.pieces import Piece
 from amt.data.sources import load_pieces
 from amt.data.splits import complete_splits, in_split
+from amt.errors import AmtError
 from amt.evaluation import eligibility
 from amt.evaluation.comparison import compare
 from amt.evaluation.estimates import Estimates
+from amt.evaluation.markup import markup_files, write_markup
 from amt.evaluation.report import Report
 from amt.evaluation.results_folder import claimed
 from amt.evaluation.scoring import Scored, model_scores, prediction_files, score_estimates, score_model, summarise
 from amt.evaluation.settings import EvaluateSettings
-from amt.evaluation.tables import format_scores, format_summary, write_csv
+from amt.evaluation.tables import instrument_tables, remarks_on, score_tables, summary_rows, write_csv
 from amt.files.atomic import write_text
 from amt.files.folders import user_path
 from amt.files.naming import output_names
@@ -37,22 +39,24 @@ def evaluate(settings: EvaluateSettings, force: bool = False) -> None:
 
     names = _system_names(settings)
     systems: dict[str, Iterator[Scored]] = {}
-    outputs = [out / "metrics.json", out / "pieces.csv"]
+    outputs = [out / "metrics.json", out / "pieces.csv", *markup_files(out / "scores")]
     for name, transcriber in zip(names, transcribers, strict=False):
         folder = out / "predictions" / (name if len(names) > 1 else "")
-        systems[name] = score_model(transcriber, pieces, folder, settings.save_scores)
+        systems[name] = score_model(transcriber, pieces, folder, settings.save_scores, settings.tolerance)
         outputs += [path for piece in pieces for path in prediction_files(piece, folder, settings.save_scores)]
     for name, given in zip(names[len(transcribers) :], settings.estimate_folders, strict=True):
-        estimates = Estimates(user_path(given), settings.estimate_units, settings.estimate_suffix)
-        systems[name] = score_estimates(estimates, estimates.match(pieces))
+        systems[name] = _folder_scores(user_path(given), pieces, everything, settings)
     outputs += [out / "report.html"] if settings.report else []
     outputs += [out / "model.pt"] if tuning else []
 
-    identity = repr((settings.checkpoint, settings.estimates, settings.data, settings.split, settings.decoder))
+    identity = repr(
+        (settings.checkpoint, settings.estimates, settings.data, settings.split, settings.decoder, settings.tolerance)
+    )
     with claimed(out, outputs, identity, force):
         if tuning:
             tuning.write(out / "model.pt", learned)
-        _write_results(systems, pieces, {"split": settings.split, "seen": seen}, out, settings.report)
+        about = {"split": settings.split, "seen": seen, "tolerance": asdict(settings.tolerance)}
+        _write_results(systems, pieces, about, out, settings.report)
     print(f"\nThe results are in {out}")
 
 
@@ -66,7 +70,7 @@ def _pieces_to_score(pieces: list[Piece], split: str, learned: frozenset[str]) -
     """With the names of those in the split that a model has learned from."""
     if split != "all" and any(piece.split for piece in pieces):
         pieces = in_split(pieces, split)
-    pieces = eligibility.with_notes(pieces)
+    pieces = eligibility.with_labels(pieces)
     seen = eligibility.seen_among(pieces, learned)
     if seen and split == "test":
         unseen = eligibility.without(pieces, seen)
@@ -75,6 +79,17 @@ def _pieces_to_score(pieces: list[Piece], split: str, learned: frozenset[str]) -
     if seen:
         print(f"These are not test scores: the model was trained or tuned on {len(seen)} of the {len(pieces)} pieces")
     return pieces, seen
+
+
+def _folder_scores(
+    folder: Path, pieces: Sequence[Piece], everything: Sequence[Piece], settings: EvaluateSettings
+) -> Iterator[Scored]:
+    """The files are matched at once, and read only as their scores are asked for."""
+    estimates = Estimates(folder, settings.estimate_units, settings.estimate_suffix)
+    matched = estimates.match(pieces, everything)
+    if tag := matched[0].tag:
+        print(f"The estimates in {folder} are the files named NAME{tag}")
+    return score_estimates(estimates, matched, settings.tolerance)
 
 
 def _system_names(settings: EvaluateSettings) -> list[str]:
@@ -90,6 +105,11 @@ def _write_results(
     summaries = {
         name: summarise(report.watch(name, system) if with_report else system) for name, system in systems.items()
     }
+    if not any(summary["test"] for summary in summaries.values()):
+        raise AmtError(
+            f"{next(iter(summaries))}: gives nothing that {pieces[0].name} or any other piece has labels for, "
+            "so there is no score"
+        )
     comparison = compare(summaries)
     if with_report:
         report.write(out / "report.html", summaries, comparison)
@@ -102,10 +122,19 @@ def _write_results(
     first, *others = summaries.values()
     several = {"systems": summaries, "comparison": comparison} if others else {}
     write_text(out / "metrics.json", json.dumps(first | about | several, indent=2) + "\n")
-    if others:
-        print(format_scores({name: summary["test"] for name, summary in summaries.items()}))
-    else:
-        print(format_summary(first))
+    _write_tables(summaries, out / "scores")
+
+
+def _write_tables(summaries: dict[str, dict[str, Any]], stem: Path) -> None:
+    """Several systems get a row each, and a single one a row for each group."""
+    means = {name: summary["test"] for name, summary in summaries.items()}
+    first, *others = summaries.values()
+    tables = [*score_tables(means if others else summary_rows(first)), *instrument_tables(means)]
+    remarks = remarks_on(summaries)
+    write_markup(stem, tables, remarks)
+    print("\n\n".join(table.text() for table in tables))
+    if remarks:
+        print("", *remarks, sep="\n")
 
 
 class _Tuning:
@@ -117,12 +146,13 @@ class _Tuning:
 
         self.file = ModelFile.read(settings.models[0])
         self.tuner = settings.decoder
+        self.tolerances = settings.tolerance
         self.pieces = eligibility.with_notes(pieces)
         self.learned = eligibility.fingerprints_of(self.pieces)
         self.transcriber: Transcriber = transcriber_for(self.file, choose_device(settings.device))
 
     def write(self, path: Path, learned_before: frozenset[str]) -> None:
-        decoding, _ = self.tuner.tune(model_scores(self.transcriber, self.pieces, "Tuning"))
+        decoding, _ = self.tuner.tune(model_scores(self.transcriber, self.pieces, "Tuning"), self.tolerances)
         self.transcriber.decoding = decoding
         replace(self.file, decoding=decoding, learned=self.learned | learned_before).write(path)
         print(f"Tuned on {len(self.pieces)} validation pieces; the new model is {path}\n")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,14 +13,18 @@ from tqdm import tqdm
 from amt.data.pieces import Piece
 from amt.evaluation.estimates import Estimate, Estimates
 from amt.files.atomic import write_files
-from amt.formats import read_performance, suffix_of
+from amt.formats import suffix_of
+from amt.inference.result import Result
 from amt.inference.transcriber import Scores, Transcriber
+from amt.metrics import Metrics
 from amt.metrics.curves import Curve
-from amt.metrics.frames import frame_counts, frame_metrics
-from amt.metrics.notes import note_metrics
-from amt.music.grid import MultiF0, frame_times
+from amt.metrics.frames import frame_metrics
+from amt.metrics.performance import Marks, mark
+from amt.metrics.tolerances import MIREX, Tolerances
 from amt.music.notes import Notes
 from amt.music.performance import Performance
+
+_PREDICTION_SUFFIXES = (suffix_of("notes"), suffix_of("f0"), ".notes.json")
 
 
 @dataclass(frozen=True)
@@ -29,26 +33,28 @@ class Scored:
 
     piece: Piece
     reference: Notes
-    frames: MultiF0
-    """The estimate's, every 10 ms."""
-    counts: np.ndarray
-    metrics: dict[str, float]
-    curve: Curve | None
+    estimate: Performance
+    marks: Marks
+    curve: Curve | None = None
+
+    @property
+    def metrics(self) -> Metrics:
+        """Of this piece by itself. `summarise` adds zeros for what the system gives only for others."""
+        return self.marks.metrics(self.marks.given)
 
 
-def score_piece(piece: Piece, reference: Performance, estimate: Performance, curve: Curve | None = None) -> Scored:
-    """Frames are compared up to the end of the last note: every 10 ms or, in Multi-F0 labels, at their times."""
-    times_s = frame_times(max(reference.notes.end_s, estimate.notes.end_s))
-    if reference.frames:
-        truth = reference.frames.extended(estimate.notes.end_s)
-    else:
-        truth = MultiF0.from_notes(reference.notes, times_s)
-    found = estimate.frames or MultiF0.from_notes(estimate.notes, truth.times_s)
-    counts = frame_counts(truth, found)
-    metrics = frame_metrics(counts) | note_metrics(reference.notes, estimate.notes)
-    if curve:
-        metrics["average_precision"] = curve.average_precision()
-    return Scored(piece, reference.notes, found.at(times_s), counts, metrics, curve)
+def score_piece(piece: Piece, reference: Performance, estimate: Performance, tolerances: Tolerances = MIREX) -> Scored:
+    return Scored(piece, reference.notes, estimate, mark(reference, estimate, tolerances))
+
+
+def score_result(piece: Piece, scores: Scores, result: Result, tolerances: Tolerances = MIREX) -> Scored:
+    """A model's transcription, and the frame scores that it was decoded from."""
+    reference = piece.labels()
+    marks = mark(reference, result, tolerances)
+    if not reference.notes:
+        return Scored(piece, reference.notes, result, marks)
+    curve = Curve.of(scores.values["frame"], scores.frame_s, scores.pitches, reference.notes, scores.duration_s)
+    return Scored(piece, reference.notes, result, marks, curve.over_pitches())
 
 
 def model_scores(transcriber: Transcriber, pieces: Sequence[Piece], task: str) -> Iterator[tuple[Scores, Notes]]:
@@ -57,49 +63,69 @@ def model_scores(transcriber: Transcriber, pieces: Sequence[Piece], task: str) -
 
 
 def prediction_files(piece: Piece, folder: Path, save_scores: bool) -> list[Path]:
-    """Notes, Multi-F0 and, if wanted, raw scores."""
-    suffixes = [suffix_of("notes"), suffix_of("f0"), *([".scores.npz"] if save_scores else [])]
+    """MIREX's notes and Multi-F0, all that was found as JSON and, if wanted, raw scores."""
+    suffixes = [*_PREDICTION_SUFFIXES, *([".scores.npz"] if save_scores else [])]
     return [folder / (piece.name + suffix) for suffix in suffixes]
 
 
 def score_model(
-    transcriber: Transcriber, pieces: Sequence[Piece], folder: Path, save_scores: bool = False
+    transcriber: Transcriber,
+    pieces: Sequence[Piece],
+    folder: Path,
+    save_scores: bool = False,
+    tolerances: Tolerances = MIREX,
 ) -> Iterator[Scored]:
-    """Write each piece's predictions into the folder, and score the files as written."""
+    """Write each piece's predictions into the folder, and score them."""
     for piece in _in_turn(pieces, "Testing"):
-        reference = piece.labels()
         scores = transcriber.scores(piece.audio())
         result = scores.decode(transcriber.decoding)
-        notes_path, f0_path, *scores_paths = prediction_files(piece, folder, save_scores)
-        result.save(notes_path)
-        result.save(f0_path)
-        write_files(dict.fromkeys(scores_paths, partial(_write_scores, scores)))
-        written = replace(read_performance(notes_path, "hz", "s"), frames=read_performance(f0_path).frames)
-        curve = Curve.of(scores.values["frame"], scores.frame_s, scores.pitches, reference.notes, scores.duration_s)
-        yield score_piece(piece, reference, written, curve.over_pitches())
+        for path in prediction_files(piece, folder, save_scores):
+            if path.suffix == ".npz":
+                write_files({path: partial(_write_scores, scores)})
+            else:
+                result.save(path)
+        yield score_result(piece, scores, result, tolerances)
 
 
-def score_estimates(folder: Estimates, estimates: Sequence[Estimate]) -> Iterator[Scored]:
+def score_estimates(
+    folder: Estimates, estimates: Sequence[Estimate], tolerances: Tolerances = MIREX
+) -> Iterator[Scored]:
     for estimate in estimates:
-        yield score_piece(estimate.piece, estimate.piece.labels(), folder.read(estimate))
+        reference = estimate.piece.labels()
+        found = folder.read(estimate)
+        marks = mark(reference, found, tolerances, notes=estimate.files.has_notes)
+        yield Scored(estimate.piece, reference.notes, found, marks)
 
 
 def summarise(scored: Iterable[Scored]) -> dict[str, Any]:
-    """The contents of `metrics.json`: means over pieces, figures pooled over all frames, groups and pieces."""
-    pieces = {}
-    groups = defaultdict(list)
-    counts = np.zeros(5, dtype=np.int64)
+    """The contents of `metrics.json`: means over pieces, figures pooled over all frames, groups and pieces.
+
+    What a system gives for any piece is asked of it for every piece that has such labels, so it cannot gain by silence.
+    """
+    marked: list[tuple[Piece, Marks, Metrics]] = []
     curve = None
     for one in scored:
-        pieces[one.piece.name] = one.metrics
-        groups[one.piece.group].append(one.metrics)
-        counts += one.counts
-        curve = curve + one.curve if curve and one.curve else one.curve
-    pooled = frame_metrics(counts) | ({"average_precision": curve.average_precision()} if curve else {})
+        marked.append((one.piece, one.marks, _curve_metrics(one.curve)))
+        if one.curve:
+            curve = curve + one.curve if curve else one.curve
+    given = {aspect for _, marks, _ in marked for aspect in marks.given}
+
+    pieces = {}
+    groups = defaultdict(list)
+    lacking = defaultdict(list)
+    for piece, marks, of_curve in marked:
+        pieces[piece.name] = marks.metrics(given) | of_curve
+        groups[piece.group].append(pieces[piece.name])
+        for aspect in sorted(marks.by_aspect.keys() & given - marks.given):
+            lacking[aspect].append(piece.name)
+
+    counts = [marks.frame_counts for _, marks, _ in marked if marks.frame_counts is not None and "notes" in given]
+    pooled = (frame_metrics(np.sum(counts, axis=0)) if counts else {}) | _curve_metrics(curve)
     return {
-        "test": _means(list(pieces.values())) | {f"pooled_{name}": value for name, value in pooled.items()},
+        "test": _means(pieces.values()) | {f"pooled_{name}": value for name, value in pooled.items()},
         "groups": {group: _means(rows) | {"pieces": len(rows)} for group, rows in sorted(groups.items())},
         "pieces": pieces,
+        "lacking": dict(lacking),
     }
 
 
@@ -112,5 +138,14 @@ def _write_scores(scores: Scores, file: BinaryIO) -> None:
     np.savez(file, times_s=np.arange(len(scores.values)) * scores.frame_s, pitches=scores.pitches, **heads)
 
 
-def _means(rows: list[dict[str, float]]) -> dict[str, float]:
-    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+def _curve_metrics(curve: Curve | None) -> Metrics:
+    return {"average_precision": curve.average_precision()} if curve else {}
+
+
+def _means(rows: Iterable[Metrics]) -> Metrics:
+    """Each over the rows that have it."""
+    values = defaultdict(list)
+    for row in rows:
+        for name, value in row.items():
+            values[name].append(value)
+    return {name: float(np.mean(listed)) for name, listed in values.items()}

@@ -1,13 +1,14 @@
 """Choosing the decoding settings that score best on validation pieces.
 
-The model runs once. Multi-F0 is tuned from running histograms, and notes from scores that wait on disk,
-so memory does not grow with the number of pieces.
+The model runs once. Its scores wait on disk, so memory does not grow with the number of pieces.
 """
 
 import itertools
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -18,8 +19,9 @@ from amt.decoding.frames import FrameDecoder
 from amt.decoding.notes import NoteDecoder
 from amt.evaluation.thresholds import ThresholdSearch
 from amt.inference.transcriber import Scores
-from amt.metrics import ratio
+from amt.metrics import Metrics, ratio
 from amt.metrics.notes import note_metrics
+from amt.metrics.tolerances import MIREX, Tolerances
 from amt.music.grid import frame_times, piano_roll
 from amt.music.notes import Notes
 from amt.settings import call
@@ -47,31 +49,31 @@ class Tuner:
             for value in values:
                 call(NoteDecoder, "decoder.notes", **{key: value})
 
-    def tune(self, pieces: Iterable[tuple[Scores, Notes]]) -> tuple[Decoding, dict[str, float]]:
+    def tune(self, pieces: Iterable[tuple[Scores, Notes]], tolerances: Tolerances = MIREX) -> tuple[Decoding, Metrics]:
         """The best settings, and what they score."""
+        with stored_scores(pieces) as stored:
+            return self.tune_stored(stored, tolerances)
+
+    def tune_stored(self, stored: "StoredScores", tolerances: Tolerances) -> tuple[Decoding, Metrics]:
         thresholds = ThresholdSearch(self._smoothers(), self.per_pitch)
-        with tempfile.TemporaryDirectory(prefix="amt-tuning-") as folder:
-            stored = _StoredScores(Path(folder))
-            for scores, reference in pieces:
-                thresholds.add(scores, reference)
-                stored.add(scores, reference)
-            frames: FrameDecoder | NoteDecoder
-            frames, accuracy = thresholds.best()
-            threshold = float(np.median(frames.threshold))
-            start = NoteDecoder(start_threshold=0.9 if "onset" in stored.heads else threshold, hold_threshold=threshold)
-            grid = {
-                key: values
-                for key, values in _lists(self.notes).items()
-                if _HEAD_OF_SETTING.get(key, "frame") in stored.heads
-            }
-            notes, note_score = _climb(start, grid, stored, _note_score)
-            if self.from_onsets:
-                struck, struck_accuracy = _climb(notes, grid, stored, _frame_accuracy)
-                if struck_accuracy > accuracy or self.from_onsets == "always":
-                    frames = struck
-                    accuracy = struck_accuracy
-        figures = {"frame_accuracy": accuracy, "note_score": note_score, "score": (accuracy + note_score) / 2}
-        return Decoding(frames, notes), figures
+        for scores, reference in stored:
+            thresholds.add(scores, reference)
+        frames: FrameDecoder | NoteDecoder
+        frames, accuracy = thresholds.best()
+        threshold = float(np.median(frames.threshold))
+        start = NoteDecoder(start_threshold=0.9 if "onset" in stored.heads else threshold, hold_threshold=threshold)
+        grid = {
+            key: values
+            for key, values in _lists(self.notes).items()
+            if _HEAD_OF_SETTING.get(key, "frame") in stored.heads
+        }
+        notes, note_score = _climb(start, grid, stored, partial(_note_score, tolerances=tolerances))
+        if self.from_onsets:
+            struck, struck_accuracy = _climb(notes, grid, stored, _frame_accuracy)
+            if struck_accuracy > accuracy or self.from_onsets == "always":
+                frames = struck
+                accuracy = struck_accuracy
+        return Decoding(frames, notes), _figures(accuracy, note_score)
 
     def _smoothers(self) -> list[FrameDecoder]:
         grid = _lists(self.frames)
@@ -79,7 +81,7 @@ class Tuner:
         return [call(FrameDecoder, "decoder.frames", **settings) for settings in combinations]
 
 
-class _StoredScores:
+class StoredScores:
     """Pieces' scores on disk, to be read again for each setting that is tried."""
 
     def __init__(self, folder: Path) -> None:
@@ -97,13 +99,34 @@ class _StoredScores:
             yield replace(scores, values=np.load(self.folder / f"{number}.npy")), reference
 
 
+@contextmanager
+def stored_scores(pieces: Iterable[tuple[Scores, Notes]]) -> Iterator[StoredScores]:
+    with tempfile.TemporaryDirectory(prefix="amt-tuning-") as folder:
+        stored = StoredScores(Path(folder))
+        for scores, reference in pieces:
+            stored.add(scores, reference)
+        yield stored
+
+
+def tuning_figures(metrics: Metrics) -> Metrics:
+    """What tuning aims at, from the metrics of the tuned decoding."""
+    return _figures(metrics["frame_accuracy"], _mean_f1(metrics))
+
+
+def _figures(frame_accuracy: float, note_score: float) -> Metrics:
+    return {"frame_accuracy": frame_accuracy, "note_score": note_score, "score": (frame_accuracy + note_score) / 2}
+
+
 def _lists(grid: Grid) -> dict[str, list[float]]:
     return {key: np.atleast_1d(values).tolist() for key, values in grid.items()}
 
 
-def _note_score(reference: Notes, estimate: Notes) -> float:
+def _note_score(reference: Notes, estimate: Notes, tolerances: Tolerances) -> float:
+    return _mean_f1(note_metrics(reference, estimate, tolerances))
+
+
+def _mean_f1(metrics: Metrics) -> float:
     """The mean of note F1 without and with offsets; the first alone would leave the ends of notes untuned."""
-    metrics = note_metrics(reference, estimate)
     return (metrics["note_f1"] + metrics["note_offset_f1"]) / 2
 
 
@@ -115,7 +138,7 @@ def _frame_accuracy(reference: Notes, estimate: Notes) -> float:
 
 
 def _climb(
-    start: NoteDecoder, grid: Mapping[str, list[float]], pieces: _StoredScores, rate: Callable[[Notes, Notes], float]
+    start: NoteDecoder, grid: Mapping[str, list[float]], pieces: StoredScores, rate: Callable[[Notes, Notes], float]
 ) -> tuple[NoteDecoder, float]:
     """Improve one setting at a time, for a few rounds. Each stays within the range of its values."""
     ratings: dict[NoteDecoder, float] = {}

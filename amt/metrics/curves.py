@@ -7,7 +7,8 @@ import numpy as np
 from amt.music.grid import frame_times, interpolate, piano_roll
 from amt.music.notes import Notes
 
-_BINS, _LOGIT_RANGE = 1024, 12.0
+_BINS = 1024
+_LOGIT_RANGE = 12.0
 _BLOCK_FRAMES = 4096
 THRESHOLDS = 1 / (1 + np.exp(_LOGIT_RANGE * (1 - 2 * np.arange(_BINS) / _BINS)))
 """The lower edge of each bin. They are evenly spaced in log odds, to resolve scores near 0 and 1 too."""
@@ -26,17 +27,14 @@ class Curve:
     def of(cls, scores: np.ndarray, frame_s: float, pitches: range, reference: Notes, duration_s: float) -> "Curve":
         """From frame scores `[frames, pitches]`, read on MIREX's 10 ms grid."""
         times_s = frame_times(max(duration_s, reference.end_s))
-        counts, true = np.zeros(2 * len(pitches) * _BINS, dtype=np.int64), 0
+        counts = np.zeros(2 * len(pitches) * _BINS, dtype=np.int64)
+        true = 0
         for block_s in np.split(times_s, range(_BLOCK_FRAMES, len(times_s), _BLOCK_FRAMES)):
             roll = piano_roll(reference, block_s)
             true += int(np.count_nonzero(roll))
             block_s = block_s[block_s < duration_s]
-            values = interpolate(scores, frame_s, block_s).clip(1e-7, 1 - 1e-7)
-            bins = (
-                (np.log(values / (1 - values)) * (_BINS / 2 / _LOGIT_RANGE) + _BINS / 2)
-                .clip(0, _BINS - 1)
-                .astype(np.int32)
-            )
+            # One histogram holds them all: by silent or sounding, then by pitch, then by score.
+            bins = _bin_of(interpolate(scores, frame_s, block_s))
             bins += np.arange(len(pitches), dtype=np.int32) * _BINS
             bins += roll[: len(block_s), pitches.start : pitches.stop] * np.int32(len(pitches) * _BINS)
             counts += np.bincount(bins.ravel(), minlength=len(counts))
@@ -62,3 +60,9 @@ class Curve:
     def average_precision(self) -> float:
         """The area under the precision-recall curve, in steps."""
         return float(-np.diff(self.recall(), append=0) @ self.precision())
+
+
+def _bin_of(scores: np.ndarray) -> np.ndarray:
+    scores = scores.clip(1e-7, 1 - 1e-7)
+    log_odds = np.log(scores / (1 - scores))
+    return (log_odds * (_BINS / 2 / _LOGIT_RANGE) + _BINS / 2).clip(0, _BINS - 1).astype(np.int32)

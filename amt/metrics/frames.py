@@ -4,23 +4,27 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from amt.metrics import ratio
+from amt.metrics import Metrics, ratio
+from amt.metrics.tolerances import MIREX, Tolerances
 from amt.music.grid import MultiF0, spans
 
 _FRAME_STRIDE = 1024.0  # more than any span of pitches, so frame * stride + pitch sorts by both
+_MARGIN = 0.02  # semitones that keep a shortcut clear of rounding errors
 
 
-def frame_counts(reference: MultiF0, estimate: MultiF0) -> np.ndarray:
+def frame_counts(reference: MultiF0, estimate: MultiF0, tolerances: Tolerances = MIREX) -> np.ndarray:
     """Sums over the reference's frames, which add across pieces; `frame_metrics` turns them into scores."""
     estimate = estimate.at(reference.times_s)
-    true, found = reference.counts(), estimate.counts()
-    hits, chroma_hits = _hits(reference, estimate, chroma=False), _hits(reference, estimate, chroma=True)
+    true = reference.counts()
+    found = estimate.counts()
+    hits = _hits(reference, estimate, tolerances.semitones, chroma=False)
+    chroma_hits = _hits(reference, estimate, tolerances.semitones, chroma=True)
     return np.array([hits, chroma_hits, true.sum(), found.sum(), np.minimum(true, found).sum()])
 
 
-def frame_metrics(counts: np.ndarray) -> dict[str, float]:
+def frame_metrics(counts: np.ndarray) -> Metrics:
     hits, chroma_hits, true, found, paired = counts.tolist()
-    metrics: dict[str, float] = {}
+    metrics: Metrics = {}
     for prefix, right in (("frame", hits), ("chroma", chroma_hits)):
         metrics |= {
             f"{prefix}_precision": ratio(right, found),
@@ -30,29 +34,42 @@ def frame_metrics(counts: np.ndarray) -> dict[str, float]:
             f"{prefix}_miss_error": ratio(true - paired, true),
             f"{prefix}_false_alarm_error": ratio(found - paired, true),
             f"{prefix}_total_error": ratio(true + found - paired - right, true),
+            f"{prefix}_f1": ratio(2 * right, true + found),
         }
     return metrics
 
 
-def _hits(reference: MultiF0, estimate: MultiF0, chroma: bool) -> int:
+def _hits(reference: MultiF0, estimate: MultiF0, semitones: float, chroma: bool) -> int:
     """The size of the largest one-to-one matching, found for all frames at once."""
-    true, found = reference.pitch, estimate.pitch
-    if not len(true) or not len(found):
+    if not len(reference.pitch) or not len(estimate.pitch):
         return 0
-    true_keys, found_keys = reference.frame * _FRAME_STRIDE, estimate.frame * _FRAME_STRIDE
-    true_step, found_step = np.rint(true), np.rint(found)
-    if max(np.abs(true - true_step).max(), np.abs(found - found_step).max()) < 0.24:
-        # Near semitones, pitches match exactly when they round alike, so counting is enough.
-        true_step, found_step = (true_step % 12, found_step % 12) if chroma else (true_step, found_step)
-        ours, theirs = np.sort(true_keys + true_step), np.sort(found_keys + found_step)
-        repeat = np.arange(len(ours)) - np.searchsorted(ours, ours)
-        return int(
-            (np.append(theirs, np.nan)[np.minimum(np.searchsorted(theirs, ours) + repeat, len(theirs))] == ours).sum()
-        )
+    detuning = max(np.abs(side.pitch - np.rint(side.pitch)).max() for side in (reference, estimate))
+    if 2 * detuning + _MARGIN < min(semitones, 1 - semitones):  # so pitches match exactly when they round alike
+        return _common_cells(_cells(reference, chroma), _cells(estimate, chroma))
 
     bounds = np.append(0, np.cumsum(estimate.counts()))
-    row, column = spans(bounds[reference.frame], bounds[reference.frame + 1])
-    distance = np.abs(true[row] % 12 - found[column] % 12) if chroma else np.abs(true[row] - found[column])
-    close = (np.minimum(distance, 12 - distance) if chroma else distance) <= 0.5
-    graph = csr_array((np.ones(close.sum(), dtype=bool), (row[close], column[close])), shape=(len(true), len(found)))
+    true, found = spans(bounds[reference.frame], bounds[reference.frame + 1])
+    close = _distance(reference.pitch[true], estimate.pitch[found], chroma) <= semitones
+    edges = np.ones(close.sum(), dtype=bool)
+    graph = csr_array((edges, (true[close], found[close])), shape=(len(reference.pitch), len(estimate.pitch)))
     return int((maximum_bipartite_matching(graph) >= 0).sum())
+
+
+def _cells(frames: MultiF0, chroma: bool) -> np.ndarray:
+    """A sorted number for each frame and semitone that sounds. Without the octave, one may come several times."""
+    steps = np.rint(frames.pitch)
+    return np.sort(frames.frame * _FRAME_STRIDE + (steps % 12 if chroma else steps))
+
+
+def _common_cells(true: np.ndarray, found: np.ndarray) -> int:
+    """The nth copy of a true cell is a hit if the estimate has an nth copy too."""
+    copy = np.arange(len(true)) - np.searchsorted(true, true)
+    place = np.minimum(np.searchsorted(found, true) + copy, len(found))
+    return int((np.append(found, np.nan)[place] == true).sum())
+
+
+def _distance(true: np.ndarray, found: np.ndarray, chroma: bool) -> np.ndarray:
+    if not chroma:
+        return np.abs(true - found)
+    distance = np.abs(true % 12 - found % 12)
+    return np.minimum(distance, 12 - distance)

@@ -17,3 +17,10 @@ class Tolerances:
     """Of the reference's range of velocities."""
     beat_s: Positive = 0.07
     drum_s: Positive = 0.05
+
+    @property
+    def semitones(self) -> float:
+        return self.pitch_cents / 100
+
+
+MIREX = Tolerances()

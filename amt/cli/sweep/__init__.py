@@ -1,6 +1,6 @@
 """`amt train -m`: many runs, on a grid or by Bayesian search, ranked by their tuned validation scores.
 
-A *setting* is one value for each swept key. It is trained once for each seed, and each of those runs is a *trial*.
+A *setting* is one value for each swept key. It is trained once for each seed and fold, and each run is a *trial*.
 `space` reads the command line, a `search` proposes settings, `trials` runs them, and `results` ranks them.
 """
 
@@ -14,10 +14,12 @@ from amt.cli.launchers import Local, Slurm
 from amt.cli.settings import sweep_settings
 from amt.cli.sweep.results import Outcome, report
 from amt.cli.sweep.search import GridSearch, OptunaSearch, Search
-from amt.cli.sweep.space import Setting, Space
-from amt.cli.sweep.trials import Metrics, Trials
+from amt.cli.sweep.space import FOLD, Setting, Space, fold_of
+from amt.cli.sweep.trials import RESULTS, Metrics, Trials
+from amt.errors import AmtError
+from amt.evaluation.markup import markup_files
+from amt.evaluation.results_folder import claimed
 from amt.files.folders import user_path
-from amt.files.locks import exclusive
 from amt.settings import convert
 from amt.training.settings import TrainerSettings
 
@@ -30,6 +32,7 @@ def sweep(overrides: Sequence[str], configs: Configs, force: bool) -> int:
     config = configs.compose("train", space.first_overrides())
     folder = user_path(config["run_dir"] or new_run_dir("sweep"))
     settings, placement = sweep_settings(config)
+    _check_folds(space, config["data"].get("folds"))
     metric = settings.metric
     search: Search = (
         GridSearch(space) if settings.search == "grid" else OptunaSearch(space, settings.trials, settings.seed, folder)
@@ -40,13 +43,30 @@ def sweep(overrides: Sequence[str], configs: Configs, force: bool) -> int:
     else:
         launcher = Local(convert(TrainerSettings, config["trainer"], "trainer"), settings.parallel)
     trials = Trials(folder, space, launcher, metric, force)
-    with exclusive(folder):
-        trials.check()
+    trials.check()
+    with claimed(folder, markup_files(folder / RESULTS), "sweep", force):
         print(f"Sweeping in {folder}, {launcher.parallel} at a time", flush=True)
         with _running(trials) as start:
             outcomes = _explore(search, space, start, launcher.parallel, metric)
-        report(outcomes, metric, folder)
-    return int(not any(outcome.results for outcome in outcomes))
+        report(outcomes, settings, folder)
+    if not any(outcome.results for outcome in outcomes):
+        return 1
+    if all(outcome.merit(metric) is None for outcome in outcomes):
+        raise AmtError(
+            f"sweep.metric={metric}: no trial has it on the validation split, so the table is not ranked; "
+            "it needs labels for it and a model that gives it"
+        )
+    return 0
+
+
+def _check_folds(space: Space, count: int | None) -> None:
+    """A trial would refuse a fold that is out of range, but only after the others had been trained."""
+    folds = [fold for fold in map(fold_of, space.repeats) if fold is not None]
+    for fold in folds:
+        if not isinstance(count, int):
+            raise AmtError(f"{FOLD}={fold} needs data.folds, the number of folds")
+        if fold not in map(str, range(count)):
+            raise AmtError(f"{FOLD}={fold} is out of range; the {count} folds are 0 to {count - 1}")
 
 
 @contextmanager
@@ -72,8 +92,8 @@ def _explore(search: Search, space: Space, start: Start, parallel: int, metric: 
         for setting, jobs in list(under_way):
             if not any(job in unfinished for job in jobs):
                 under_way.remove((setting, jobs))
-                outcome = Outcome.of(setting, [job.result() for job in jobs])
-                search.tell(setting, outcome.score(metric))
+                outcome = Outcome(setting, list(zip(space.repeats, (job.result() for job in jobs), strict=True)))
+                search.tell(setting, outcome.merit(metric))
                 outcomes.append(outcome)
         proposal = next(proposals, None) if len(unfinished) < parallel else None
         if proposal is not None:

@@ -16,7 +16,7 @@ class Search(Protocol):
     def __iter__(self) -> Iterator[Setting]: ...
 
     def tell(self, setting: Setting, score: float | None) -> None:
-        """Hear how a setting did. None means that all its trials failed."""
+        """Hear how a setting did. Higher is better, and None means that none of its trials gave a score."""
 
 
 class GridSearch:

@@ -2,20 +2,21 @@
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, IntervalSweep
 from hydra.errors import HydraException
 
-from amt.cli.config import Configs, quoted
+from amt.cli.config import Configs, key_of, quoted
 from amt.errors import AmtError
 
 Setting = dict[str, str]
 """A value for each of some keys, as it is written on the command line."""
 
-REPEATED = ("seed",)
+FOLD = "data.fold"
+REPEATED = ("seed", FOLD)
 """The keys whose values repeat a setting, so that their scores are averaged."""
 
 
@@ -30,9 +31,9 @@ class Space:
                 varied[override.partition("=")[0]] = self._values(parsed)
             else:
                 self.fixed.append(override)
-        self.swept = {key: values for key, values in varied.items() if key not in REPEATED}
+        self.swept = {key: values for key, values in varied.items() if key_of(key) not in REPEATED}
         """A list of values or an interval for each key."""
-        self.repeats = combinations({key: values for key, values in varied.items() if key in REPEATED})
+        self.repeats = combinations({key: varied[key] for key in repeated_among(varied)})
 
     def first_overrides(self) -> list[str]:
         """Those of one trial, from which to read the sweep's own settings."""
@@ -59,10 +60,19 @@ def combinations(values: Mapping[str, list[str] | IntervalSweep]) -> list[Settin
     for key, listed in values.items():
         if not isinstance(listed, list):
             raise AmtError(
-                f"{key}: " + ("takes a list of values" if key in REPEATED else "an interval needs sweep=optuna")
+                f"{key}: " + ("takes a list of values" if key_of(key) in REPEATED else "an interval needs sweep=optuna")
             )
         lists.append(listed)
     return [dict(zip(values, combination, strict=True)) for combination in itertools.product(*lists)]
+
+
+def repeated_among(keys: Collection[str]) -> list[str]:
+    """In the order of `REPEATED`, so that a trial's folder is the same in whatever order they were given."""
+    return [key for repeated in REPEATED for key in keys if key_of(key) == repeated]
+
+
+def fold_of(repeat: Setting) -> str | None:
+    return next((value for key, value in repeat.items() if key_of(key) == FOLD), None)
 
 
 def as_overrides(setting: Setting) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from amt.cli.config import key_of
 from amt.cli.launchers import Local, Slurm
-from amt.cli.sweep.space import REPEATED, Setting, Space, as_overrides, value_of
+from amt.cli.sweep.space import Setting, Space, as_overrides, repeated_among, value_of
 from amt.errors import AmtError
 from amt.files.atomic import require_absent, write_text
 from amt.training.resuming import is_free
@@ -57,14 +57,15 @@ class Trials:
             print(f"{label}: failed, in {folder}: {cause}", flush=True)
             return None
         result = json.loads(metrics.read_text())
-        print(f"{label}: validation {self.metric} {result['valid'][self.metric]:.3f}", flush=True)
+        value = result["valid"].get(self.metric)
+        print(f"{label}: validation {self.metric}", "is not scored" if value is None else f"{value:.3f}", flush=True)
         return result
 
     def _check_earlier(self, record: Path) -> None:
         overrides = [line for line in record.read_text(encoding="utf-8").splitlines() if "=" in line]
         setting = dict(override.split("=", 1) for override in overrides)
         swept = {key: setting.get(key, "") for key in self.space.swept}
-        repeats = {key: setting[key] for key in REPEATED if key in setting and key not in _decisive(self._shared)}
+        repeats = {key: setting[key] for key in repeated_among(setting) if key_of(key) not in _decisive(self._shared)}
         before = _decisive(one for one in overrides if one.partition("=")[0] not in swept | repeats)
         now = _decisive(self._shared)
         if record.parent.name != _folder_name(swept | repeats):

@@ -1,7 +1,7 @@
 """The task of finding notes in audio."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import lightning
@@ -16,10 +16,14 @@ from amt.data.pieces import Piece
 from amt.data.sources import training_sources
 from amt.data.splits import in_split
 from amt.data.targets import Targets
+from amt.decoding import Decoding
 from amt.errors import AmtError
 from amt.evaluation import eligibility
-from amt.evaluation.scoring import model_scores, score_model, summarise
+from amt.evaluation.scoring import model_scores, score_model, score_result, summarise
 from amt.evaluation.tables import format_scores, format_summary
+from amt.evaluation.tuning import stored_scores, tuning_figures
+from amt.inference.transcriber import Transcriber
+from amt.metrics import Metrics
 from amt.models.base import Model
 from amt.models.methods.base import Method
 from amt.runtime.model_file import ModelFile, build_model
@@ -108,16 +112,37 @@ class NoteTask(Task):
     def conclude(self, best: ModelFile, run: RunFolder, device: torch.device) -> tuple[ModelFile, dict[str, Any]]:
         settings = self.settings
         transcriber = transcriber_for(best, device)
-        transcriber.decoding, valid = settings.decoder.tune(model_scores(transcriber, self.valid, "Tuning"))
-        metrics = summarise(score_model(transcriber, self.test, run.predictions, settings.save_scores))
-        metrics |= {"split": "test", "seen": self.seen, "valid": valid, "decoding": transcriber.decoding.to_dict()}
+        transcriber.decoding, valid = self._tune(transcriber)
+        metrics = summarise(
+            score_model(transcriber, self.test, run.predictions, settings.save_scores, settings.tolerance)
+        )
+        metrics |= {
+            "split": "test",
+            "seen": self.seen,
+            "tolerance": asdict(settings.tolerance),
+            "valid": valid,
+            "decoding": transcriber.decoding.to_dict(),
+        }
         print("\nTest scores, with decoding tuned on validation data:")
         print(format_summary(metrics))
         if run.start and run.start.decoding:
-            before = score_model(transcriber_for(run.start, device), self.test, run.predictions_before)
+            start = transcriber_for(run.start, device)
+            before = score_model(start, self.test, run.predictions_before, tolerances=settings.tolerance)
             metrics["before"] = summarise(before)["test"]
             print(f"\n{format_scores({'before': metrics['before'], 'after': metrics['test']})}")
         print(f"\nMulti-F0 and notes are in {run.predictions}")
         if settings.data.name == "synthetic":
             print("The data was synthetic. For real recordings add data=musicnet, or data=folder data.root=FOLDER.")
         return replace(best, decoding=transcriber.decoding), metrics
+
+    def _tune(self, transcriber: Transcriber) -> tuple[Decoding, Metrics]:
+        """The best decoding, and every metric of the validation pieces under it. The model runs only once."""
+        tolerances = self.settings.tolerance
+        with stored_scores(model_scores(transcriber, self.valid, "Tuning")) as stored:
+            decoding, _ = self.settings.decoder.tune_stored(stored, tolerances)
+            scored = (
+                score_result(piece, scores, scores.decode(decoding), tolerances)
+                for piece, (scores, _) in zip(self.valid, stored, strict=True)
+            )
+            means = summarise(scored)["test"]
+        return decoding, tuning_figures(means) | means

@@ -1,0 +1,74 @@
+"""`amt.score`: one estimate against one reference, without a data set."""
+
+import os
+from pathlib import Path
+
+from amt.data.labels import COMPANION_SUFFIXES, with_companions
+from amt.errors import AmtError
+from amt.evaluation.estimate_files import EstimateFiles
+from amt.files.folders import user_path
+from amt.formats import label_suffixes, read_performance, suffix_of
+from amt.metrics import Metrics
+from amt.metrics.performance import mark
+from amt.metrics.tolerances import MIREX, Tolerances
+from amt.music.notes import Notes
+from amt.music.performance import Performance
+from amt.settings import convert
+
+Music = Notes | Performance | str | os.PathLike[str]
+
+
+def score(reference: Music, estimate: Music, **tolerances: float) -> Metrics:
+    """The figures that `amt evaluate` gives for one piece. `tolerances` are its `tolerance.*` keys.
+
+    A path brings the `NAME.beats`, `NAME.key` and so on beside it, and an estimate's path its `NAME.f0.txt` too.
+    """
+    if unknown := tolerances.keys() - vars(MIREX).keys():
+        raise AmtError(f"there is no tolerance {unknown.pop()}; choose from {', '.join(vars(MIREX))}")
+    checked = convert(Tolerances, tolerances, "tolerance")
+    label_files = _with_neighbours(reference, COMPANION_SUFFIXES)
+    labels = _reference(label_files) if label_files else _as_performance(reference)
+    if files := _estimate_files(estimate, label_files):
+        marks = mark(labels, files.read(), checked, notes=files.has_notes)
+    else:
+        marks = mark(labels, _as_performance(estimate), checked)
+    if not marks.by_aspect:
+        raise AmtError(f"{label_files[0] if label_files else 'the reference'}: holds nothing to score against")
+    return marks.metrics(marks.given)
+
+
+def _as_performance(music: Music) -> Performance:
+    if isinstance(music, Notes):
+        return Performance(music)
+    if not isinstance(music, Performance):
+        raise AmtError(f"only Notes, a Performance or a path can be scored, not a {type(music).__name__}")
+    return music
+
+
+def _reference(paths: list[Path]) -> Performance:
+    first, *companions = paths
+    return with_companions(read_performance(first), companions)
+
+
+def _estimate_files(estimate: Music, label_files: list[Path]) -> EstimateFiles | None:
+    """Neighbours that are the reference's, as when both lie in one folder, are not the estimate's."""
+    paths = _with_neighbours(estimate, (*COMPANION_SUFFIXES, suffix_of("f0")))
+    if not paths:
+        return None
+    first, *neighbours = paths
+    paths = [first, *(path for path in neighbours if not any(map(path.samefile, label_files)))]
+    companions = [path for path in paths if path.name.lower().endswith(COMPANION_SUFFIXES)]
+    frames = next((path for path in paths if path.name.lower().endswith(suffix_of("f0"))), None)
+    notes = {} if first in (frames, *companions) else {first.suffix: first}
+    return EstimateFiles(notes, frames, companions)
+
+
+def _with_neighbours(music: Music, suffixes: tuple[str, ...]) -> list[Path]:
+    """A path, and then the files of its name with these suffixes. Nothing for music that is not a path."""
+    if not isinstance(music, str | os.PathLike):
+        return []
+    path = user_path(os.fspath(music))
+    own = max(filter(path.name.lower().endswith, (*label_suffixes(), *COMPANION_SUFFIXES)), key=len, default="")
+    name = path.name[: -len(own)] if own else path.stem
+    neighbours = (path.parent / (name + suffix) for suffix in suffixes)
+    return [path, *(neighbour for neighbour in neighbours if neighbour != path and neighbour.is_file())]

@@ -1,0 +1,67 @@
+"""Reading the files that one system wrote for one recording, as one estimate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from amt.data.labels import agreed_suffix, with_companions
+from amt.formats import format_of, read_performance
+from amt.formats.midi.beats import read_beats
+from amt.formats.midi.clock import Clock
+from amt.metrics.notes import match_notes
+from amt.metrics.performance import as_mirex
+from amt.music.performance import Performance
+
+_LAST_BARS_S = 8.0
+
+
+@dataclass(frozen=True)
+class EstimateFiles:
+    notes: Mapping[str, Path] = field(default_factory=dict)
+    """By suffix, the preferred first. All must hold the same notes."""
+    frames: Path | None = None
+    companions: Sequence[Path] = ()
+    """Of beats, key, drum hits and the like."""
+
+    @property
+    def has_notes(self) -> bool:
+        return bool(self.notes or self.frames)
+
+    def read(self, pitch_unit: str | None = None, time_unit: str | None = None) -> Performance:
+        """Where notes or Multi-F0 are missing, they are translated from the other (thesis 6.2)."""
+        versions = {suffix: _read_notes(path, pitch_unit, time_unit) for suffix, path in self.notes.items()}
+        estimate = Performance()
+        if versions:
+            estimate = versions.pop(agreed_suffix(self.notes, lambda suffix: versions[suffix].notes, "estimate_suffix"))
+        for other in versions.values():
+            estimate = _completed(estimate, other)
+        if self.frames:
+            multi_f0 = read_performance(self.frames, pitch_unit, time_unit)
+            estimate = replace(estimate, frames=multi_f0.frames) if self.notes else multi_f0
+        return with_companions(estimate, self.companions, time_unit)
+
+
+def _read_notes(path: Path, pitch_unit: str | None, time_unit: str | None) -> Performance:
+    estimate = as_mirex(read_performance(path, pitch_unit, time_unit))
+    if format_of(path) != "midi" or not estimate.tempos:
+        return estimate
+    # Labels have beats only if their notes follow the grid. An estimate's grid is its answer, right or wrong, so it
+    # is fitted only to its own start, and it runs on after the last note as it does in a sequencer.
+    start_s = np.zeros(1)
+    end_s = max(estimate.end_s, estimate.tempos.time_s[-1]) + _LAST_BARS_S
+    clock = Clock.for_writing(estimate.tempos, estimate.tempos.time_s, end_s)
+    return replace(estimate, beats=read_beats(clock, estimate.metres, start_s, end_s))
+
+
+def _completed(estimate: Performance, other: Performance) -> Performance:
+    """With what only another file of the same notes knows, as a MIDI file does beside MIREX's text."""
+    own, theirs = match_notes(estimate.notes, other.notes)
+    columns = {}
+    for name in ("velocity", "instrument"):
+        if not getattr(estimate.notes, name).any():
+            columns[name] = np.zeros(len(estimate.notes))
+            columns[name][own] = getattr(other.notes, name)[theirs]
+    tables = {name: getattr(other, name) for name in ("drums", "beats", "keys") if getattr(estimate, name) is None}
+    return replace(estimate, notes=estimate.notes.replace(**columns), **tables)
