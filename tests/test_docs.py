@@ -44,7 +44,9 @@ def run(line):
         assert main(arguments) == 0, line
 
 
-@pytest.mark.parametrize("name", ["transcribing", "training", "data", "evaluation", "deployment", "extending"])
+@pytest.mark.parametrize(
+    "name", ["transcribing", "training", "data", "evaluation", "notebook", "deployment", "extending"]
+)
 def test_a_pages_commands_and_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for path in ("song.wav", "takes/one.wav", "labelled/a.wav", "labelled/b.wav", "labelled/c.wav"):

@@ -293,8 +293,6 @@ def test_the_rest_of_the_music_scores_as_in_the_independent_scorer(shared, tmp_p
         names = {"beat": "beat_f1", "downbeat": "downbeat_f1", "key": "key_score"}
         names |= {"instrument": "instrument_f1", "drums": "drum_f1"}
         expected = {key: theirs[name] for name, key in names.items() if name in theirs}
-        # Only the other scorer knows that the first beat of a MIDI file's upbeat is no downbeat.
-        assert ours.pop("downbeat_f1") == pytest.approx(expected.pop("downbeat_f1"), abs=0.02)
         assert {key: ours[key] for key in names.values() if key in ours} == pytest.approx(expected, abs=1e-3)
 
 

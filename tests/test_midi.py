@@ -170,6 +170,14 @@ def test_tracks_are_parts_with_their_controls():
     )
 
 
+def test_an_upbeat_of_an_eighth_is_no_beat():
+    metres = [(0, "ff580401031808"), (0.25, "ff580403021808")]  # 1/8, and then 3/4
+    notes = [event for onset_s in (0, 0.25, 0.75, 1.25, 1.75) for event in note(onset_s, onset_s + 0.2)]
+    beats = read(midi_bytes(metres + notes)).beats
+    assert beats.time_s.tolist() == pytest.approx([0.25, 0.75, 1.25, 1.75])
+    assert beats.place.tolist() == [1, 2, 3, 1]
+
+
 def test_beats_are_claimed_only_where_the_grid_is_the_musics():
     def beats(onsets_s, tempo_bpm):
         return read(write(Performance(Notes.from_columns(onsets_s, onsets_s + 0.1, 60)), tempo_bpm=tempo_bpm)).beats
@@ -316,6 +324,9 @@ def test_beats_become_the_grid_and_no_note_moves(first_s, places, metres):
     assert np.abs(beats.time_s[:, None] - theirs.get_beats()).min(axis=1).max() < 2e-3
     on_bar_lines = np.abs(beats.time_s[:, None] - theirs.get_downbeats()).min(axis=1) < 2e-3
     assert on_bar_lines[1:].tolist() == (beats.place == 1)[1:].tolist()
+    ours = read(data).beats
+    nearest = np.abs(beats.time_s[:, None] - ours.time_s).argmin(axis=1)
+    assert ours.place[nearest].tolist() == places
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from amt.music.performance import Performance
 
 T = TypeVar("T")
 
-_VERSIONS = {".f16": 2, ".labels": 1}  # raise one when the same source is read differently
+_VERSIONS = {".f16": 2, ".labels": 2}  # raise one when the same source is read differently
 # Each map holds a file descriptor. A data set that has more pieces pays for opening them as it goes.
 _OPEN_MAPS = min(os.sysconf("SC_OPEN_MAX") // 2, 512) if hasattr(os, "sysconf") else 512
 _KEPT_LABELS = 2048

@@ -76,8 +76,8 @@ def with_note_labels(pieces: list[Piece], key: str) -> list[Piece]:
 
 
 def _listed(data: DataSettings, key: str) -> list[Piece]:
+    check_folds(data.folds, data.fold, key)
     try:
-        _check_folds(data.folds, data.fold)
         pieces = _with_groups_kept(uniquely_named(_built(data, key)), data, key)
         if data.folds is None or data.fold is None:
             return pieces
@@ -95,18 +95,16 @@ def _built(data: DataSettings, key: str) -> list[Piece]:
     return list(registry.build("data", {"name": data.name, **options}, key=key))
 
 
-def _check_folds(folds: int | None, fold: int | None) -> None:
+def check_folds(folds: int | None, fold: int | None, key: str = "data") -> None:
     if folds is None:
         if fold is not None:
-            raise AmtError(Setting("fold"), f"={fold} needs ", Setting("folds"), ", the number of folds")
+            raise AmtError(f"{key}.fold={fold} needs {key}.folds, the number of folds")
     elif folds < 2:
-        raise AmtError(Setting("folds"), f" must be at least 2, not {folds}")
+        raise AmtError(f"{key}.folds must be at least 2, not {folds}")
     elif fold is None:
-        raise AmtError(
-            Setting("folds"), f"={folds} needs ", Setting("fold"), f", the one to test on, from 0 to {folds - 1}"
-        )
+        raise AmtError(f"{key}.folds={folds} needs {key}.fold, the one to test on, from 0 to {folds - 1}")
     elif fold not in range(folds):
-        raise AmtError(Setting("fold"), f"={fold} is out of range; the {folds} folds are 0 to {folds - 1}")
+        raise AmtError(f"{key}.fold={fold} is out of range; the {folds} folds are 0 to {folds - 1}")
 
 
 def _with_groups_kept(pieces: list[Piece], data: DataSettings, key: str) -> list[Piece]:

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from amt.formats.base import Format, WriteOptions, check_pitches, check_times
+from amt.music.notes import Notes
 from amt.music.performance import Performance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.collections import PolyCollection
+    from matplotlib.figure import Figure
 
 
 def pitch_axis(axes: "Axes", pitches: np.ndarray) -> None:
@@ -21,30 +24,41 @@ def pitch_axis(axes: "Axes", pitches: np.ndarray) -> None:
     axes.set_axisbelow(True)
 
 
-def write_piano_roll(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
-    """A PNG, coloured by velocity where that is known."""
-    from matplotlib.collections import PolyCollection
+def piano_roll(notes: Notes, reference: Notes | None, start_s: float, stop_s: float, width_inches: float) -> "Figure":
+    """Notes over a reference's wider, grey bars, or without one coloured by velocity where that is known."""
     from matplotlib.figure import Figure
 
+    figure = Figure((width_inches, 4.5), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    truth = (reference or Notes()).between(start_s, stop_s)
+    notes = notes.between(start_s, stop_s)
+    behind = axes.add_collection(_bars(truth, height=1.0, colour="0.78"))
+    bars = axes.add_collection(_bars(notes, height=0.9 if reference is None else 0.45, colour="#31688e"))
+    if reference is not None:
+        figure.legend([behind, bars], ["Reference", "Found"], loc="outside upper right", ncols=2, frameon=False)
+    elif notes.velocity.any():
+        bars.set(array=notes.velocity, cmap="viridis_r", clim=(20, 120))
+        figure.colorbar(bars, label="Velocity", pad=0.01, fraction=0.03)
+    pitch_axis(axes, np.append(truth.pitch, notes.pitch))
+    axes.set(xlim=(start_s, stop_s), xlabel="Seconds")
+    return figure
+
+
+def _bars(notes: Notes, height: float, colour: str) -> "PolyCollection":
+    from matplotlib.collections import PolyCollection
+
+    times_s = np.stack([notes.onset_s, notes.offset_s, notes.offset_s, notes.onset_s], axis=1)
+    pitches = notes.pitch[:, None] + np.array([-0.5, -0.5, 0.5, 0.5]) * height
+    corners = np.stack([times_s, pitches], axis=2)
+    return PolyCollection(list(corners), facecolors=colour, edgecolors="white", linewidths=0.3)
+
+
+def write_piano_roll(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
     check_times(performance)
     check_pitches(performance.notes)
-    notes = performance.notes
-    duration_s = performance.end_s
-    figure = Figure((float(np.clip(duration_s / 3, 9, 80)), 4.5), layout="constrained")
-    axes = figure.subplots()
-    corner_times_s = np.stack([notes.onset_s, notes.offset_s, notes.offset_s, notes.onset_s], axis=1)
-    corner_pitches = notes.pitch[:, None] + [-0.45, -0.45, 0.45, 0.45]
-    corners = np.stack([corner_times_s, corner_pitches], axis=2)
-    bars = PolyCollection(
-        list(corners), facecolors="#31688e", edgecolors="white", linewidths=0.3, cmap="viridis_r", clim=(20, 120)
-    )
-    axes.add_collection(bars)
-    if notes.velocity.any():
-        bars.set_array(notes.velocity)
-        figure.colorbar(bars, label="Velocity", pad=0.01, fraction=0.03)
-    pitch_axis(axes, notes.pitch)
-    axes.set(xlim=(0, max(duration_s, 0.1)), xlabel="Seconds")
-    figure.savefig(file, format="png", dpi=110)
+    duration_s = max(performance.end_s, 0.1)
+    width_inches = float(np.clip(duration_s / 3, 9, 80))
+    piano_roll(performance.notes, None, 0.0, duration_s, width_inches).savefig(file, format="png")
 
 
 FORMATS = [Format("png", ".roll.png", write=write_piano_roll, other_suffixes=(".png",))]

@@ -42,7 +42,7 @@ def new_trainer(
     if clashing := fixed.keys() & arguments.keys():
         raise AmtError(f"trainer.{clashing.pop()} cannot be set, since training depends on its value")
     arguments |= fixed | {
-        "logger": _listed(arguments["logger"] or None, Logger, "logger") or False,
+        "logger": _listed(arguments["logger"] or None, Logger, "logger") or False,  # type: ignore[type-abstract]
         "callbacks": callbacks,
         "plugins": [*plugins, environment] if environment else plugins,
     }

@@ -16,6 +16,7 @@ from amt.cli.sweep.results import Outcome, report
 from amt.cli.sweep.search import GridSearch, OptunaSearch, Search
 from amt.cli.sweep.space import FOLD, Setting, Space, fold_of
 from amt.cli.sweep.trials import RESULTS, Metrics, Trials
+from amt.data.sources import check_folds
 from amt.errors import AmtError
 from amt.evaluation.markup import markup_files
 from amt.evaluation.results_folder import claimed
@@ -59,14 +60,10 @@ def sweep(overrides: Sequence[str], configs: Configs, force: bool) -> int:
     return 0
 
 
-def _check_folds(space: Space, count: int | None) -> None:
+def _check_folds(space: Space, count: object) -> None:
     """A trial would refuse a fold that is out of range, but only after the others had been trained."""
-    folds = [fold for fold in map(fold_of, space.repeats) if fold is not None]
-    for fold in folds:
-        if not isinstance(count, int):
-            raise AmtError(f"{FOLD}={fold} needs data.folds, the number of folds")
-        if fold not in map(str, range(count)):
-            raise AmtError(f"{FOLD}={fold} is out of range; the {count} folds are 0 to {count - 1}")
+    for fold in filter(None, map(fold_of, space.repeats)):
+        check_folds(None if count is None else convert(int, count, "data.folds"), convert(int, fold, FOLD))
 
 
 @contextmanager

@@ -19,6 +19,8 @@ _LONGEST_BEAT_S = 4.0
 _MOST_BEATS_IN_A_BAR = 32
 _COMMON_TIME = (4, 4)
 
+Metre = tuple[int, int]
+
 
 def read_beats(clock: Clock, metres: Metres | None, onsets_s: np.ndarray, end_s: float) -> Beats | None:
     """The file's grid up to `end_s`, if that is the music's.
@@ -32,13 +34,14 @@ def read_beats(clock: Clock, metres: Metres | None, onsets_s: np.ndarray, end_s:
         signatures |= dict(zip(clock.ticks(metres.time_s).tolist(), rows, strict=True))
     if clock.quarter_us.tolist() == [DEFAULT_QUARTER_US] and set(signatures.values()) == {_COMMON_TIME}:
         return None
-    if not _fit_the_grid(clock.ticks(onsets_s) / clock.ticks_per_quarter):
+    bar_lines = _from_the_upbeats_bar(signatures, clock.ticks_per_quarter)
+    if not _fit_the_grid(clock.ticks(onsets_s), bar_lines, clock.ticks_per_quarter):
         return None
     end = int(clock.ticks(end_s))
     ticks: list[float] = []
     places: list[int] = []
-    for start, stop in pairwise([*signatures, end]):
-        numerator, denominator = signatures[start]
+    for start, stop in pairwise([*bar_lines, end]):
+        numerator, denominator = bar_lines[start]
         units = _units_per_beat(numerator)
         beat_ticks = clock.ticks_per_quarter * 4 * units / denominator
         count = max(math.ceil((min(stop, end) - start) / beat_ticks), 0)
@@ -47,17 +50,35 @@ def read_beats(clock: Clock, metres: Metres | None, onsets_s: np.ndarray, end_s:
         ticks += (start + np.arange(count) * beat_ticks).tolist()
         places += (np.arange(count) % (numerator // units) + 1).tolist()
     has_bars = metres is not None and metres.numerator.max() > 1
-    return Beats.from_columns(clock.seconds(np.array(ticks)), places if has_bars else 0)
+    unheard = np.searchsorted(ticks, 0)
+    return Beats.from_columns(clock.seconds(np.array(ticks[unheard:])), places[unheard:] if has_bars else 0)
 
 
-def _fit_the_grid(onsets_in_quarters: np.ndarray) -> bool:
+def _from_the_upbeats_bar(signatures: dict[int, Metre], ticks_per_quarter: float) -> dict[int, Metre]:
+    """Files hold an upbeat as one short bar with a metre of its own. It is the end of a bar that began before them."""
+    if len(signatures) < 2:
+        return signatures
+    (_, first), (change, second), *later = signatures.items()
+    first_ticks, second_ticks = (round(4 * ticks_per_quarter * top / bottom) for top, bottom in (first, second))
+    if change > first_ticks or change >= second_ticks:
+        return signatures
+    return dict([(change - second_ticks, second), *later])
+
+
+def _fit_the_grid(onset_ticks: np.ndarray, signatures: dict[int, Metre], ticks_per_quarter: float) -> bool:
     """Whether onsets gather at the quarters or one of their usual divisions, and do not shun quarters or eighths.
 
-    The second rules out a grid that has the right tempo but lies a sixteenth or an eighth beside the music.
+    The second rules out a grid that has the right tempo but lies a sixteenth or an eighth beside the music. In a
+    metre of eighths, such as 6/8, quarters mean nothing.
     """
-    if not len(onsets_in_quarters):
+    if not len(onset_ticks):
         return False
-    fit = {division: np.cos(2 * np.pi * division * onsets_in_quarters).mean() for division in (1, 2, 3, 4)}
+    starts = np.array(list(signatures))
+    metre = (np.searchsorted(starts, onset_ticks, side="right") - 1).clip(min=0)
+    quarters = (onset_ticks - starts[metre]) / ticks_per_quarter
+    has_quarters = np.array([denominator <= 4 for _, denominator in signatures.values()])[metre]
+    fit = {division: np.cos(2 * np.pi * division * quarters).mean() for division in (2, 3, 4)}
+    fit[1] = (np.cos(2 * np.pi * quarters) * has_quarters).mean()
     return bool(max(fit.values()) >= _LEAST_FIT and min(fit[1], fit[2]) >= _MOST_MISFIT)
 
 
