@@ -32,25 +32,26 @@ from benchmarks.peers import PEERS, Peer
 DOCS = Path(__file__).parent.parent / "docs"
 GROUPS = ("bach10", "guitarset", "maps")
 DATA = ["data=synthetic", "data.clips.test=1", "data.clips.valid=10", "validation_s=40"]
+_VARIANTS = {"cqt_cnn_dt": ["model=cqt_cnn", "model.onsets=true", "loss=weighted", "decoder=onsets"]}
 _SIDES = ((5, 0), "left", "center"), ((-5, 0), "right", "center"), ((0, 5), "left", "bottom"), ((0, -5), "left", "top")
 _COLOURS = {"shipped": "#c2185b", "peer": "#555555", "network": "#1565c0", "method": "#2e7d32"}
 
 
 def train(name: str, out: Path, seconds: int) -> Path:
-    overrides = (
-        ["model=cqt_cnn", "model.onsets=true", "loss=weighted", "decoder=onsets"]
-        if name == "cqt_cnn_dt"
-        else [f"model={name}"]
-    )
+    overrides = [*_VARIANTS.get(name, [f"model={name}"]), *DATA]
     if not (out / name / "metrics.json").exists():
-        config = compose("train", [*overrides, *DATA])
-        cache = Cache(cache_folder(None), config["frontend"]["sample_rate"])
-        for piece in (
-            load_pieces(convert(DataSettings, config["data"])) if name not in METHODS else ()
-        ):  # so that no one's time goes on it
-            cache.samples(piece)
-        findings.amt("train", *overrides, *DATA, f"trainer.max_time=0:0:0:{seconds}", f"run_dir={out / name}")
+        if name not in METHODS:
+            _fill_cache(overrides)
+        findings.amt("train", *overrides, f"trainer.max_time=0:0:0:{seconds}", f"run_dir={out / name}")
     return out / name / "model.pt"
+
+
+def _fill_cache(overrides: list[str]) -> None:
+    """So that no network's time goes on rendering."""
+    config = compose("train", overrides)
+    cache = Cache(cache_folder(None), config["frontend"]["sample_rate"])
+    for piece in load_pieces(convert(DataSettings, config["data"])):
+        cache.samples(piece)
 
 
 def run(system: "Peer | _Ours", paths: list[Path], out: Path) -> float:
@@ -88,7 +89,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=45, help="of training for each network")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="run these systems, and keep the page's other rows")
     options = parser.parse_args()
-    kinds = {name: "method" if name in METHODS else "network" for name in [*choices("model"), "cqt_cnn_dt"]}
+    kinds = {name: "method" if name in METHODS else "network" for name in [*choices("model"), *_VARIANTS]}
     kinds |= dict.fromkeys(SHIPPED, "shipped") | dict.fromkeys(PEERS, "peer")
     pieces = [piece for piece in folder(options.recordings) if piece.group in GROUPS]
     rows = [row for row in _published() if row["name"] not in options.only] if options.only else []
