@@ -15,11 +15,14 @@ from amt.runtime.shipped import locate
 # A child's peak counts its parent's memory at the fork, so this process leaves the heavy imports to others.
 _WRITE = """
 import pathlib, sys, amt, benchmarks.material as material
-path = pathlib.Path(sys.argv[1])
-notes = material.write_music(path, int(sys.argv[2]), 22050, 1)
-amt.Result(notes, notes, 0).save(path.with_suffix(".notes.tsv"))
+for piece in range(int(sys.argv[3])):
+    path = pathlib.Path(sys.argv[1], f"{piece}.wav")
+    notes = material.write_music(path, int(sys.argv[2]), 22050, 1, piece)
+    amt.Result(notes).save(path.with_suffix(".notes.tsv"))
 """
-_MOST_MB, _MOST_GROWTH = 700, 1.25
+_MOST_DIFFERENT = 30
+_MOST_MB = 700
+_MOST_GROWTH = 1.25
 
 
 def measure(label: str, *arguments: object) -> float:
@@ -36,10 +39,10 @@ def measure(label: str, *arguments: object) -> float:
 def recordings(folder: Path, seconds: int, count: int = 1) -> Path:
     folder = folder / f"{count}x{seconds}"
     folder.mkdir()
-    subprocess.run([sys.executable, "-c", _WRITE, folder / "0.wav", str(seconds)], check=True)
-    for number in range(1, count):
-        for suffix in (".wav", ".notes.tsv"):
-            shutil.copy(folder / f"0{suffix}", folder / f"{number}{suffix}")
+    different = min(count, _MOST_DIFFERENT)
+    subprocess.run([sys.executable, "-c", _WRITE, folder, str(seconds), str(different)], check=True)
+    for number in range(different, count):
+        shutil.copy(folder / f"{number % different}.wav", folder / f"{number}.wav")
     return folder
 
 

@@ -26,12 +26,14 @@ _BUSY = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nou
 
 def write_pieces(folder: Path, hours: float) -> None:
     """Noise with a piano's density of labels, of which six pieces validate and three test, as in MusicNet."""
-    rng, seconds = np.random.default_rng(0), min(_PIECE_S, hours * 300)
-    labels = "".join(f"{index / 8}\t{index / 8 + 0.5}\t{40 + index % 40}\n" for index in range(round(8 * seconds)))
+    seconds = min(_PIECE_S, hours * 300)
     for number in range(round(hours * 3600 / seconds)):
         path = folder / ("test" if number < 3 else "valid" if number < 9 else "train") / f"{number}.wav"
         if not path.with_suffix(".notes.tsv").exists():
             path.parent.mkdir(parents=True, exist_ok=True)
+            rng = np.random.default_rng(number)
+            pitches = rng.integers(40, 80, round(8 * seconds))
+            labels = "".join(f"{index / 8}\t{index / 8 + 0.5}\t{pitch}\n" for index, pitch in enumerate(pitches))
             with open(path, "wb") as file:
                 write_wav(file, [rng.uniform(-0.1, 0.1, round(seconds * _RATE))], _RATE)
             path.with_suffix(".notes.tsv").write_text(labels)

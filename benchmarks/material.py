@@ -14,11 +14,12 @@ _CLIP_S = 10
 _DIFFERENT_CLIPS = 6
 
 
-def write_music(path: Path, seconds: int, rate: int = 44100, channels: int = 2) -> Notes:
+def write_music(path: Path, seconds: int, rate: int = 44100, channels: int = 2, piece: int = 0) -> Notes:
     """A recording of piano, guitar and ensembles, which repeats after a minute, and its notes."""
     studio = Studio({"piano": 2, "guitar": 1, "chorale": 1}, _CLIP_S)
     clips = []
-    for seed in range(min(math.ceil(seconds / _CLIP_S), _DIFFERENT_CLIPS)):
+    for number in range(min(math.ceil(seconds / _CLIP_S), _DIFFERENT_CLIPS)):
+        seed = piece * _DIFFERENT_CLIPS + number
         clips.append((soxr.resample(*studio.audio((seed,)), rate), studio.labels((seed,)).notes))
     channel_gains = np.linspace(1, 0.8, channels)
     placed = []

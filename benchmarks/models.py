@@ -60,14 +60,16 @@ def score(model: amt.Transcriber, pieces: list[Piece], version: Version) -> dict
 
 
 def check_export(name: str, pieces: list[Piece]) -> None:
-    exported, original = amt.load(name, "cpu"), amt.load(locate(name), "cpu")
-    gaps, f1s = [], []
+    exported = amt.load(name, "cpu")
+    original = amt.load(locate(name), "cpu")
+    gaps = []
+    f1s = []
     for piece in pieces:
-        ours, theirs = exported.scores(piece.audio()), original.scores(piece.audio())
-        gaps.append(np.abs(ours.values - theirs.values).max())
-        f1s.append(
-            note_metrics(theirs.decode(original.decoding).notes, ours.decode(exported.decoding).notes)["note_f1"]
-        )
+        ours = exported.scores(piece.audio())
+        theirs = original.scores(piece.audio())
+        gaps += [np.abs(ours.values[head] - theirs.values[head]).max() for head in ours.heads]
+        expected = theirs.decode(original.decoding).notes
+        f1s.append(note_metrics(expected, ours.decode(exported.decoding).notes)["note_f1"])
     print(f"{name}: ONNX is within {max(gaps):.1e} of PyTorch; the lowest note F1 against it is {min(f1s):.4f}")
 
 

@@ -145,7 +145,7 @@ def test_a_unison_is_one_frequency_in_multi_f0():
         ({"chords": []}, "is damaged"),
         ({"notes": {"onset_s": [1], "offset_s": [0], "pitch": [60]}}, "the note at 1 s"),
         ({"notes": {"onset_s": [1, 2], "offset_s": [3], "pitch": [60]}}, "the columns of notes"),
-        ({"parts": []}, "there is no part 2"),
+        ({"parts": [{}]}, "there is no part 2"),
         ({"tuning_hz": 0}, "a tuning of 0 Hz"),
         ({"duration_s": "long"}, "is damaged"),
         ({"beats": {"time_s": [1e999]}}, "the time inf s among the beats"),

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import amt
 from amt import AmtError, Notes, Performance, read_performance, save_performance
 from amt.music.events import Beats, Bends, Hits, Keys, Metres, Pedals, Tempos
 from amt.music.performance import Part
@@ -168,6 +169,13 @@ def test_tracks_are_parts_with_their_controls():
         metres=Metres([(0, 6, 8)]),
         keys=Keys([(0, -2, 1)]),
     )
+
+
+def test_a_files_notes_can_be_scored_and_saved_without_the_rest(tmp_path):
+    (tmp_path / "duet.mid").write_bytes(midi_bytes(note(0, 1), note(0.5, 1, key=64, channel=1)))
+    notes = amt.read_notes(tmp_path / "duet.mid")
+    assert amt.score(notes, notes[:1])["note_recall"] == 0.5
+    assert read(write(amt.Result(notes))).notes.part.tolist() == [1, 2]
 
 
 def test_an_upbeat_of_an_eighth_is_no_beat():

@@ -11,7 +11,7 @@ from amt.errors import AmtError
 from amt.inference.scorer import Signature
 from amt.models.heads import Head
 from amt.music.frames import Frames
-from amt.music.performance import TABLES, Part, Performance
+from amt.music.performance import TABLES, Performance
 
 _APART_S = 2.0**18  # three days, so that no note of one excerpt reaches another
 
@@ -72,5 +72,4 @@ class Targets:
                 table = getattr(excerpt.labels, name).between(excerpt.start_s - margin_s, stop_s + margin_s)
                 moved.append(table.retimed(excerpt.start_s, 1 / excerpt.speed, start_s).transposed(excerpt.semitones))
             tables[name] = TABLES[name].join(moved)
-        # A part's number holds within its own excerpt, so the parts have no names.
-        return Performance(parts=(Part(),) * max(len(excerpt.labels.parts) for excerpt in excerpts), **tables)
+        return Performance(**tables)  # a part's number holds within its own excerpt, so the parts have no names

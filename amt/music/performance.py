@@ -51,6 +51,7 @@ class Performance:
     tuning_changes: tuple[tuple[float, float], ...] = ()
     """Where the recording goes on at another concert pitch: the time in seconds, and the new A in Hz."""
     parts: tuple[Part, ...] = ()
+    """If none are given, those that the tables count are there without names."""
     drums: Hits | None = None
     pedals: Pedals | None = None
     bends: Bends | None = None
@@ -62,9 +63,12 @@ class Performance:
     """Multi-F0 as a file gave it, at its own times."""
 
     def __post_init__(self) -> None:
-        for table in (self.notes, self.pedals, self.bends):
-            if table and "part" in table.columns and table.part.max() > len(self.parts):
-                raise AmtError(f"there is no part {table.part.max()}; the performance has {len(self.parts)}")
+        tables = (table for table in (self.notes, self.pedals, self.bends) if table and "part" in table.columns)
+        count = max((int(table.part.max()) for table in tables), default=0)
+        if not self.parts:
+            object.__setattr__(self, "parts", (Part(),) * count)
+        elif count > len(self.parts):
+            raise AmtError(f"there is no part {count}; the performance has {len(self.parts)}")
 
     @property
     def end_s(self) -> float:
