@@ -63,7 +63,8 @@ def start_up(scratch: Path) -> None:
 def long_files(scratch: Path) -> None:
     peaks_mb = []
     for minutes in (6, 60):
-        source, out = recordings(scratch, 60 * minutes), scratch / f"out{minutes}"
+        source = recordings(scratch, 60 * minutes)
+        out = scratch / f"out{minutes}"
         peaks_mb.append(
             measure(f"`transcribe`, {minutes} min", "transcribe", source, "-o", out, "--format", "midi,f0,tsv")
         )
@@ -89,7 +90,9 @@ def model_files(scratch: Path) -> None:
 
 def long_pieces(scratch: Path) -> None:
     for minutes in (6, 60):
-        source, out, size = recordings(scratch, 60 * minutes), scratch / f"run{minutes}", f"one piece of {minutes} min"
+        source = recordings(scratch, 60 * minutes)
+        out = scratch / f"run{minutes}"
+        size = f"one piece of {minutes} min"
         measure(f"`evaluate`, {size}", "evaluate", "checkpoint=fast", *folder_data(source), f"run_dir={out}")
         measure(f"`convert`, Multi-F0 to MIDI, {size}", "convert", out / "predictions/0.f0.txt", out / "0.mid")
         measure(f"`render`, {size}", "render", source, "-o", out / "rendered")
@@ -108,11 +111,14 @@ def many_files(scratch: Path) -> None:
 
 def data_sets(scratch: Path) -> None:
     for count in (3, 30):
-        source, out, size = recordings(scratch, 30, count), scratch / f"run{count}", f"{count} pieces of 30 s"
+        source = recordings(scratch, 30, count)
+        out = scratch / f"run{count}"
+        size = f"{count} pieces of 30 s"
         data = folder_data(source)
         measure(f"`inspect`, {size}", "inspect", *data)
         measure(f"`evaluate` with its report, {size}", "evaluate", "checkpoint=fast", *data, f"run_dir={out}/scores")
-        estimates, tuning = f"estimates={out}/scores/predictions", ("checkpoint=fast", "tune=true")
+        estimates = f"estimates={out}/scores/predictions"
+        tuning = ("checkpoint=fast", "tune=true")
         measure(f"`evaluate estimates=`, {size}", "evaluate", estimates, *data, f"run_dir={out}/estimates")
         measure(f"`evaluate tune=true`, {size}", "evaluate", *tuning, *data, f"run_dir={out}/tuned")
         measure(f"`train`, one step, tuning and test, {size}", "train", *data, "trainer.max_steps=1", f"run_dir={out}")

@@ -19,8 +19,11 @@ from amt.runtime.torch_scorer import choose_device
 from amt.training.module import TaskModule
 from benchmarks.material import write_music
 
-_THESIS_EPOCHS, _THESIS_STEPS, _BATCH_FRAMES = 100, 1000, 321
-_PIECE_S, _RATE = 360, 11025
+_THESIS_EPOCHS = 100
+_THESIS_STEPS = 1000
+_BATCH_FRAMES = 321
+_PIECE_S = 360
+_RATE = 11025
 _BUSY = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "-i", "0", "-lms", "100"]
 
 
@@ -41,7 +44,8 @@ def write_pieces(folder: Path, hours: float) -> None:
 
 def training(device: torch.device, folder: Path, steps: int, overrides: list[str]) -> None:
     """Two epochs of the thesis's recipe, and the start of a third. The second is timed, with its validation."""
-    marks, start_batch = {}, TaskModule.on_train_batch_start
+    marks = {}
+    start_batch = TaskModule.on_train_batch_start
     watchers: list[subprocess.Popen[str]] = []
 
     def marking(module: TaskModule, batch: object, index: int) -> None:

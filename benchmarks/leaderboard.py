@@ -145,7 +145,8 @@ def _publish(rows: list[dict]) -> None:
     figure.draw_without_rendering()
     _label(axes, {row["name"]: (row["speed"], row["frame_accuracy"]) for row in rows})
     figure.savefig(DOCS / "leaderboard.png", dpi=100)
-    page, table = DOCS / "leaderboard.md", "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    page = DOCS / "leaderboard.md"
+    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     page.write_text(re.sub(r"^\| System .*\n(\|.*\n)*", lambda _: table, page.read_text(), count=1, flags=re.MULTILINE))
 
 

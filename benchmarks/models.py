@@ -75,10 +75,13 @@ def check_export(name: str, pieces: list[Piece]) -> None:
 
 def check_stream(model: amt.Transcriber, pieces: list[Piece]) -> None:
     """In blocks of 10 ms at 48 kHz. Latency is the audio pushed since an onset, plus the time that the push took."""
-    f1s, delays_s, busy_s = [], [], 0.0
+    f1s = []
+    delays_s = []
+    busy_s = 0.0
     for piece in pieces:
         samples = read_audio(piece.audio(), 48000)[: _CHECKED_S * 48000]
-        stream, events = model.stream(48000), []
+        stream = model.stream(48000)
+        events = []
         for start in range(0, len(samples), 480):
             before = time.perf_counter()
             events += (new := stream.push(samples[start : start + 480]))

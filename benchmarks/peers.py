@@ -42,7 +42,8 @@ class Peer(subprocess.Popen):
     def __init__(self, name: str) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         super().__init__([peer_python(), "-I", __file__, name], text=True, **pipes)
-        self.name, self.parameters = name, 0
+        self.name = name
+        self.parameters = 0
 
     def transcribe(self, path: Path, out: Path) -> None:
         out.mkdir(parents=True, exist_ok=True)

@@ -56,11 +56,14 @@ def read_blocks(audio: Audio, sample_rate: float, *, salvage: bool = False) -> I
 
 def read_live(pipe: io.BufferedReader, sample_rate: float, raw: bool = False) -> Iterator[np.ndarray]:
     """Mono blocks as soon as they arrive, from any format or from `raw` 16-bit mono samples at `sample_rate`."""
-    head, rate, channels = pipe.peek(), round(sample_rate), 1
+    head = pipe.peek()
+    rate = round(sample_rate)
+    channels = 1
     # Of 16-bit WAV, FFmpeg waits for 64 kB before it gives out anything, so it gets the bare samples.
     if not raw and (wav := _WAV_16_BIT.match(head)):
         pipe.read(wav.end())
-        raw, (channels, rate) = True, struct.unpack("<HI", wav[1])
+        raw = True
+        (channels, rate) = struct.unpack("<HI", wav[1])
     options = {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
     options |= (
         {"sample_rate": str(rate), "ch_layout": f"{channels}C"} if raw else {"ignore_length": "1", "max_size": "1024"}

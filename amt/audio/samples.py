@@ -9,7 +9,8 @@ import soxr
 from amt.errors import AmtError
 
 MAX_CHANNELS = 64
-MIN_RATE_HZ, MAX_RATE_HZ = 2_000, 768_000
+MIN_RATE_HZ = 2_000
+MAX_RATE_HZ = 768_000
 MAX_AMPLITUDE = 3e9  # above unscaled 32-bit integers; larger values would overflow float32 in a model
 
 
@@ -34,7 +35,8 @@ class Converter:
     """Checks blocks `[channels, samples]`, mixes them to mono and resamples them, without seams."""
 
     def __init__(self, sample_rate: float, name: str) -> None:
-        self.sample_rate, self.name = sample_rate, name
+        self.sample_rate = sample_rate
+        self.name = name
         self._source_rate = sample_rate
         self._resampler: soxr.ResampleStream | None = None
         self._products = np.zeros((1, 1))
@@ -62,7 +64,8 @@ class Converter:
 
     def flush(self) -> np.ndarray:
         nothing = np.zeros(0, dtype=np.float32)
-        resampler, self._resampler = self._resampler, None
+        resampler = self._resampler
+        self._resampler = None
         return resampler.resample_chunk(nothing, last=True) if resampler else nothing
 
     def _mix(self, block: np.ndarray) -> np.ndarray:

@@ -17,7 +17,8 @@ def maestro(root: str | Path | None = None) -> list[Piece]:
     tables = [path for pattern in ("maestro-v*.json", "maestro-v*.csv") for path in sorted(folder.rglob(pattern))]
     if not tables:
         raise AmtError(f"{folder}: holds no maestro-v3.0.0.csv")
-    table, pieces = tables[-1], []
+    table = tables[-1]
+    pieces = []
     present = {path.with_suffix(""): path for path in find_audio(table.parent)}
     try:
         for row in _rows(table):

@@ -12,7 +12,8 @@ _REAL_PIANOS = ("ENSTDkAm", "ENSTDkCl")
 
 def maps(root: str | Path | None = None) -> list[Piece]:
     """Test on the real pianos. Train and validate on the synthetic ones, split by piece, without the test pieces."""
-    folder, pieces = existing_root(root, "maps"), []
+    folder = existing_root(root, "maps")
+    pieces = []
     for path in find_audio(folder):
         if path.stem.startswith("MAPS_MUS-"):
             work, _, piano = path.stem.removeprefix("MAPS_MUS-").rpartition("_")
