@@ -28,7 +28,7 @@ def install(folder, monkeypatch):
     (folder / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
     lines = [line for group, names in groups.items() for line in (f"[{group}]", *map(" = ".join, names.items()))]
     (folder / "mine-1.dist-info/entry_points.txt").write_text("\n".join(lines))
-    monkeypatch.syspath_prepend(folder)
+    sys.path.insert(0, str(folder))  # which `no_own_code` undoes
     monkeypatch.setattr("amt.runtime.own_code._folders", [])
 
 
