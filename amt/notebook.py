@@ -12,10 +12,9 @@ from amt.data.sources import DataSettings, load_pieces, with_note_labels
 from amt.data.splits import complete_splits, in_split
 from amt.errors import AmtError
 from amt.inference.scorer import Signature
+from amt.models.base import Network
 from amt.runtime import registry
 from amt.settings import convert
-
-_PIANO = range(21, 109)
 
 
 def load_data(
@@ -49,12 +48,12 @@ def load_data(
     signature = Signature(
         sample_rate=sample_rate,
         hop_samples=hop_samples,
-        lowest_pitch=_PIANO[0],
-        highest_pitch=_PIANO[-1],
+        lowest_pitch=Network.pitches[0],
+        highest_pitch=Network.pitches[-1],
         heads=tuple(head.name for head in outputs if head.axis == "pitches"),
         past_frames=0,
         future_frames=0,
         streams=False,
-        other_heads={head.name: head.width(_PIANO) for head in outputs if head.axis != "pitches"},
+        other_heads={head.name: head.width(Network.pitches) for head in outputs if head.axis != "pitches"},
     )
     return Excerpts(pieces, Cache(cache_folder(data.cache_dir), sample_rate), outputs, signature, excerpt_s)

@@ -12,7 +12,7 @@ from amt.data.pieces import SPLIT_NAMES, Piece, Reader, Works, file_piece
 from amt.data.splits import with_copies_as_one_work
 from amt.errors import AmtError
 from amt.files.folders import user_path
-from amt.formats import label_suffixes, naming, read_bytes
+from amt.formats import label_suffixes, longest_suffix, naming, read_bytes
 from amt.formats.base import LineError
 from amt.formats.text.manifest import Entry, read_manifest
 
@@ -79,7 +79,7 @@ def _files_by_name(folder: Path) -> dict[str, Path]:
 
 def _companion_names(notes: Path) -> list[str]:
     name = notes.name.casefold()
-    suffix = max(filter(name.endswith, label_suffixes()), key=len, default=notes.suffix.casefold())
+    suffix = longest_suffix(name, label_suffixes()) or notes.suffix.casefold()
     return [name.removesuffix(suffix) + other for other in COMPANION_SUFFIXES]
 
 

@@ -7,7 +7,7 @@ from amt.data.labels import COMPANION_SUFFIXES, with_companions
 from amt.errors import AmtError
 from amt.evaluation.estimate_files import EstimateFiles
 from amt.files.folders import user_path
-from amt.formats import label_suffixes, read_performance, suffix_of
+from amt.formats import label_suffixes, longest_suffix, read_performance, suffix_of
 from amt.metrics import Metrics
 from amt.metrics.performance import mark
 from amt.metrics.tolerances import MIREX, Tolerances
@@ -68,7 +68,7 @@ def _with_neighbours(music: Music, suffixes: tuple[str, ...]) -> list[Path]:
     if not isinstance(music, str | os.PathLike):
         return []
     path = user_path(os.fspath(music))
-    own = max(filter(path.name.lower().endswith, (*label_suffixes(), *COMPANION_SUFFIXES)), key=len, default="")
+    own = longest_suffix(path.name.lower(), (*label_suffixes(), *COMPANION_SUFFIXES))
     name = path.name[: -len(own)] if own else path.stem
     neighbours = (path.parent / (name + suffix) for suffix in suffixes)
     return [path, *(neighbour for neighbour in neighbours if neighbour != path and neighbour.is_file())]

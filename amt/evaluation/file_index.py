@@ -7,7 +7,7 @@ from pathlib import Path
 
 from amt.data.labels import COMPANION_SUFFIXES
 from amt.data.pieces import Piece
-from amt.formats import label_suffixes
+from amt.formats import label_suffixes, longest_suffix
 
 SEPARATORS = "-_. ("
 """What may follow a piece's name in the name of one of its files."""
@@ -67,7 +67,7 @@ class FileIndex:
         return False
 
     def _without_suffix(self, ending: str) -> str:
-        return ending.removesuffix(max(filter(ending.endswith, self._suffixes), key=len, default=""))
+        return ending.removesuffix(longest_suffix(ending, self._suffixes))
 
 
 def _inode(path: Path) -> tuple[int, int]:

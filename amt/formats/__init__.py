@@ -9,7 +9,7 @@ import math
 import os
 import pkgutil
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -66,7 +66,12 @@ def format_of(path: str | os.PathLike[str]) -> str | None:
             by_suffix |= dict.fromkeys((format.suffix, *format.other_suffixes), format.name)
         elif re.fullmatch(format.name_pattern, name):
             return format.name
-    return by_suffix.get(max(filter(name.endswith, by_suffix), key=len, default=""))
+    return by_suffix.get(longest_suffix(name, by_suffix))
+
+
+def longest_suffix(name: str, suffixes: Iterable[str]) -> str:
+    """Of those that a name ends in, as `.notes.tsv` is before `.tsv`. Empty if there is none."""
+    return max(filter(name.endswith, suffixes), key=len, default="")
 
 
 def output_format(path: str | os.PathLike[str]) -> str:
