@@ -50,7 +50,7 @@ def rendered(
         styles,
         clip_s,
         scores=[score for name, score in scores.items() if name not in unseen],
-        sources=Sources(training_fonts, banks),
+        sources=Sources(training_fonts, banks, folder=folders[0] if folders else None),
     )
     testing = Studio(
         # Noise has no notes to find, so every score on it is zero.

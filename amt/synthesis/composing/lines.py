@@ -1,4 +1,4 @@
-"""What can be written over a harmony: tunes, chorales, a keyboard's accompaniment, a bass line and drums."""
+"""What can be written over a harmony: tunes, chorales and a keyboard's accompaniment."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,6 @@ from amt.synthesis.composing.harmony import Harmony, nearest_pitch
 
 _INTERVALS = (0, 0, 1, 2, 2, 2, 2, 3, 4, 5, 7, 12)
 _CHROMATIC = np.arange(12)
-
-# General MIDI's drum keys.
-_KICK = 36
-_SNARE = 38
-_HI_HAT = 42
-_OTHER_PERCUSSION = (37, 39, 41, 45, 46, 48, 49, 51, 54, 63, 70)
-_KICK_BEATS = {2: (0,), 3: (0,), 4: (0, 2)}  # by the bar's length; the snare takes the other beats
 
 
 def melody(harmony: Harmony, lowest: int, highest: int, lengths_in_beats: Sequence[float]) -> Notes:
@@ -88,29 +81,3 @@ def accompaniment(harmony: Harmony) -> Notes:
                 struck = [right_hand[step % len(right_hand)]] if broken else right_hand
                 notes += [Note(time_s, time_s + step_s * held, pitch) for pitch in struck]
     return Notes(notes)
-
-
-def bass_line(harmony: Harmony) -> Notes:
-    """The roots of the chords."""
-    notes = []
-    for onset_s, length_s in harmony.rhythm((0.5, 1, 2)):
-        root = nearest_pitch(38, harmony.chord_at(onset_s)[:1], lowest=28, highest=52)
-        notes.append(Note(onset_s, onset_s + 0.9 * length_s, root))
-    return Notes(notes)
-
-
-def drums(harmony: Harmony) -> Notes:
-    """A beat in eighth notes, with a drum's key for each pitch."""
-    rng = harmony.rng
-    hits = []
-    for eighth, time_s in enumerate(np.arange(0, harmony.duration_s, harmony.beat_s / 2)):
-        on_beat = eighth % 2 == 0
-        for_kick = eighth // 2 % harmony.beats_per_chord in _KICK_BEATS[harmony.beats_per_chord]
-        chances = {
-            _KICK: 0.9 if on_beat and for_kick else 0.15,
-            _SNARE: 0.9 if on_beat and not for_kick else 0.08,
-            _HI_HAT: 0.7,
-            pick(rng, _OTHER_PERCUSSION): 0.25,
-        }
-        hits += [Note(time_s, time_s + 0.1, key) for key, chance in chances.items() if rng.random() < chance]
-    return Notes(hits)

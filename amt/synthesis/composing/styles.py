@@ -1,7 +1,6 @@
 """Styles: each composes or arranges one clip."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from amt.music.events import Beats, Keys, Metres
 from amt.music.notes import Notes
@@ -9,14 +8,15 @@ from amt.music.performance import Performance
 from amt.synthesis import instruments
 from amt.synthesis.chance import Rng, log_uniform, pick
 from amt.synthesis.composing import guitar, lines
+from amt.synthesis.composing.band import band, drummer
 from amt.synthesis.composing.composition import Composition, WrittenPart
 from amt.synthesis.composing.harmony import Harmony
 from amt.synthesis.composing.passages import for_ensemble, for_one_player, line_for_one_of, passage
+from amt.synthesis.composing.roles import TUNE_BEATS, backing, tune_for
 from amt.synthesis.instruments import Instrument
 
 Scores = Sequence[Performance]
 
-_TUNE_BEATS = (0.25, 0.5, 0.5, 0.5, 1, 1, 1, 1.5, 2, 3)
 _LAST_KEYBOARD_PROGRAM = 8
 
 
@@ -54,22 +54,13 @@ def song(rng: Rng, duration_s: float, scores: Scores) -> Composition:
     """A sung or played tune, alone or accompanied."""
     harmony = Harmony(rng, duration_s)
     soloists = instruments.VOICES if rng.random() < 0.72 else instruments.ORCHESTRA
-    tune = _tune(harmony, pick(rng, soloists))
+    tune = tune_for(harmony, pick(rng, soloists))
     if scores and rng.random() < 0.2:
         # An art song's piano part is as rich as a solo. This one shares no beat or key with the tune.
         return Composition([tune, *piano(rng, duration_s, scores).parts])
     if rng.random() < 0.45:
-        return harmony.in_bars(tune, _backing(harmony))
+        return harmony.in_bars(tune, backing(harmony))
     return harmony.without_bars(tune)
-
-
-def band(rng: Rng, duration_s: float, scores: Scores) -> Composition:
-    harmony = Harmony(rng, duration_s)
-    bass = WrittenPart(instruments.BASS, lines.bass_line(harmony), melodic=True)
-    tune = _tune(harmony, pick(rng, instruments.VOICES * 3 + instruments.WINDS))
-    backing = _backing(harmony)
-    drums = WrittenPart(instruments.DRUMS, lines.drums(harmony), gain_db=rng.uniform(-10, 0))
-    return harmony.in_bars(tune, backing, bass, drums)
 
 
 def scatter(rng: Rng, duration_s: float, scores: Scores) -> Composition:
@@ -86,8 +77,7 @@ def scatter(rng: Rng, duration_s: float, scores: Scores) -> Composition:
 def noise(rng: Rng, duration_s: float, scores: Scores) -> Composition:
     """No notes: drums, or nothing but the room."""
     if rng.random() < 0.3:
-        harmony = Harmony(rng, duration_s, beats_per_chord=pick(rng, (2, 2, 2, 3)))  # alone, they make 4 sound as 2
-        return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, lines.drums(harmony))), keys=Keys())
+        return drummer(rng, duration_s, scores)
     return Composition([], Beats(), Metres(), Keys())
 
 
@@ -99,6 +89,7 @@ STYLES: dict[str, Callable[[Rng, float, Scores], Composition]] = {
     "ensemble": ensemble,
     "song": song,
     "band": band,
+    "drums": drummer,
     "scatter": scatter,
     "noise": noise,
 }
@@ -109,20 +100,5 @@ def _keyboard_music(rng: Rng, duration_s: float, scores: Scores, instrument: Ins
         return for_one_player(passage(rng, duration_s, scores), instrument)
     harmony = Harmony(rng, duration_s)
     lowest = int(rng.integers(58, 78))
-    notes = Notes.join([lines.accompaniment(harmony), lines.melody(harmony, lowest, lowest + 22, _TUNE_BEATS)])
+    notes = Notes.join([lines.accompaniment(harmony), lines.melody(harmony, lowest, lowest + 22, TUNE_BEATS)])
     return harmony.in_bars(WrittenPart(instrument, notes, with_pedal=instrument is instruments.PIANO))
-
-
-def _tune(harmony: Harmony, instrument: Instrument) -> WrittenPart:
-    notes = lines.melody(harmony, instrument.lowest, instrument.highest, _TUNE_BEATS)
-    return WrittenPart(instrument, notes, gain_db=harmony.rng.uniform(0, 5), melodic=True)
-
-
-def _backing(harmony: Harmony) -> WrittenPart:
-    rng = harmony.rng
-    if rng.random() < 0.35:
-        return WrittenPart(instruments.GUITAR, guitar.chords(harmony))
-    if rng.random() < 0.8:
-        return WrittenPart(instruments.PIANO, lines.accompaniment(harmony), with_pedal=True)
-    instrument = pick(rng, (*instruments.KEYBOARDS, instruments.SECTION))
-    return WrittenPart(instrument, lines.accompaniment(harmony))

@@ -15,6 +15,7 @@ from amt.synthesis.instruments import Instrument
 
 _NOTE_NAME = re.compile(r"(?P<letter>[a-g])(?P<accidental>[#sb]?)(?P<octave>\d)(?:v(?P<layer>\d+))?", re.IGNORECASE)
 _SHARPS = {"": 0, "#": 1, "s": 1, "b": -1}
+_OTHER_SOUNDS = ("drums", "rooms", "slurs", "speech")
 _REACH = 5  # semitones by which a recording may be moved
 
 # For each family, patterns and their General MIDI programs. The first that is found in a folder's name counts, and
@@ -63,7 +64,7 @@ def find_banks(root: Path) -> list[Bank]:
     """From `FAMILY/INSTRUMENT/.../NOTE.wav`, where a note is named like C4, Bb3, F#2, Fs2 or, with its layer, C4v9."""
     found: dict[tuple[str, ...], list[Path]] = defaultdict(list)
     for path in find_audio(root):
-        if _NOTE_NAME.fullmatch(path.stem):
+        if _NOTE_NAME.fullmatch(path.stem) and path.relative_to(root).parts[0].lower() not in _OTHER_SOUNDS:
             folders = path.relative_to(root).parts[:-1]
             if len(folders) < 2 or folders[0].lower() not in _PROGRAMS:
                 raise AmtError(f"{path}: belongs in FAMILY/INSTRUMENT/, where FAMILY is one of {', '.join(_PROGRAMS)}")

@@ -32,6 +32,8 @@ class Sources:
     banks: Sequence[Bank] = ()
     synthesiser: bool = True
     """If not, it plays only what no font can."""
+    folder: Path | None = None
+    """Of recorded sounds. Beside the banks' notes it may hold `drums/`, `rooms/`, `slurs/` and `speech/`."""
 
     def choose(self, rng: Rng, instrument: Instrument, pitches: np.ndarray) -> Source:
         banks = [bank for bank in self.banks if bank.can_play(instrument, pitches)]

@@ -41,6 +41,8 @@ class Take:
     beats: Beats | None
     metres: Metres | None
     keys: Keys | None
+    sources: Sources
+    """For the sounds that no label names."""
 
 
 def perform(
@@ -51,7 +53,7 @@ def perform(
     played = [humanise(notes_rng, part, pedals, duration_s) for part, pedals in pedalled]
     heard = [part for part in played if part.notes]
     if not heard:
-        return Take([], duration_s, Beats(), Metres(), Keys())
+        return Take([], duration_s, Beats(), Metres(), Keys(), sources)
     clock = Clock.mean([part.clock for part in heard])
     return Take(
         players=[_player(playing_rng, part, expression, sources) for part in heard],
@@ -59,6 +61,7 @@ def perform(
         beats=composition.beats and _beats_on(clock, composition.beats, duration_s),
         metres=composition.metres and _signatures_on(clock, composition.metres, duration_s),
         keys=composition.keys and _signatures_on(clock, composition.keys, duration_s),
+        sources=sources,
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from amt.synthesis import SAMPLE_RATE
-from amt.synthesis.chance import Rng, log_uniform
+from amt.synthesis.chance import Rng
 from amt.synthesis.instruments import DRUMS
 from amt.synthesis.performing.banks import Bank
 from amt.synthesis.performing.casting import Synthesised
@@ -11,7 +11,7 @@ from amt.synthesis.performing.take import Player, Take
 from amt.synthesis.rendering import sampler, soundfont
 from amt.synthesis.rendering.filters import filtered, resonances
 from amt.synthesis.rendering.noises import playing_noise, sympathy
-from amt.synthesis.rendering.room import in_a_room, overdriven, room_noise
+from amt.synthesis.rendering.room import as_recorded
 from amt.synthesis.rendering.synthesiser import synthesise
 
 _PEAK = 0.7
@@ -24,13 +24,7 @@ def render(rng: Rng, take: Take, expression: float, room: bool) -> np.ndarray:
     for player in take.players:
         track = _track(rng, player, expression, samples)
         mix += track * 10 ** ((player.gain_db + rng.normal(0, 3.8)) / 20)
-    if not take.players or rng.random() < 0.3 * expression:
-        mix += room_noise(rng, samples) * log_uniform(rng, 0.003, 0.08)
-    if rng.random() < 0.1 * expression:
-        mix = overdriven(rng, mix)
-    if room:
-        mix = in_a_room(rng, mix)
-    return at_full_level(mix)
+    return at_full_level(as_recorded(rng, mix, take, expression, room))
 
 
 def at_full_level(mix: np.ndarray) -> np.ndarray:

@@ -5,8 +5,20 @@ import scipy
 
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.chance import Rng, log_uniform, pick, wander
+from amt.synthesis.performing.take import Take
 from amt.synthesis.rendering.filters import filtered, noise_band, resonances
 from amt.synthesis.rendering.modes import decaying_modes
+
+
+def as_recorded(rng: Rng, mix: np.ndarray, take: Take, expression: float, room: bool) -> np.ndarray:
+    """The players' sum, whose tracks have about unit power, with all that is heard beside them."""
+    if not take.players or rng.random() < 0.3 * expression:
+        mix += room_noise(rng, len(mix)) * log_uniform(rng, 0.003, 0.08)
+    if rng.random() < 0.1 * expression:
+        mix = overdriven(rng, mix)
+    if room:
+        mix = in_a_room(rng, mix)
+    return mix
 
 
 def room_noise(rng: Rng, samples: int) -> np.ndarray:
