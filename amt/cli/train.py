@@ -57,7 +57,9 @@ def _compose(configs: Configs, overrides: Sequence[str], to_run: bool) -> dict[s
             f"{fixed[0]}: init_from alone keeps the file's network and frontend; add model=NAME to change them"
         )
     file = ModelFile.read(config["init_from"])
-    recipe = "fine_tune" if "onset" in file.build().heads else "fine_tune_frames"
+    recipe = file.task
+    if recipe == "notes":
+        recipe = "fine_tune" if "onset" in file.build().heads else "fine_tune_frames"
     config = configs.compose("train", [f"experiment={recipe}", *overrides], to_run)
     heads = {"heads": config["model"]["heads"]} if "model.heads" in keys else {}
     return config | {"frontend": file.frontend, "model": file.network | heads}

@@ -64,7 +64,13 @@ class Batches(torch.utils.data.Dataset[Batch]):
     """Indexed by step, without end."""
 
     def __init__(
-        self, mixture: Mixture, model: Model, augmentation: Augmentation, settings: BatchSettings, seed: int
+        self,
+        mixture: Mixture,
+        model: Model,
+        augmentation: Augmentation,
+        settings: BatchSettings,
+        seed: int,
+        targets: Targets | None = None,
     ) -> None:
         self.mixture = mixture
         self.augmentation = augmentation
@@ -73,7 +79,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         self.rank = 0
         self.signature = model.signature
         self.margin_frames = model.margin_frames
-        self.targets = Targets(model.heads, model.signature)
+        self.targets = targets or Targets(model.heads, model.signature)
         self._model_samples = (settings.frames + 2 * model.margin_frames) * model.signature.hop_samples - 1
         self._lead, self._read_samples = augmentation.span(self._model_samples, model.signature.sample_rate)
 
@@ -89,7 +95,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
             samples, labels = self.mixture.recording(piece, rng)
             speed = float(speeds[row])
             start_s = self._cut(samples, positions[row], speed, into=audio[row])
-            excerpts.append(Excerpt(labels, start_s, speed, int(semitones[row])))
+            excerpts.append(Excerpt(labels, start_s, speed, int(semitones[row]), rng))
         targets = self.targets.of(excerpts, self.settings.frames)
         return Batch(torch.from_numpy(audio), torch.from_numpy(speeds), torch.from_numpy(targets))
 

@@ -1,6 +1,6 @@
 """From `data` settings to pieces."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -45,12 +45,15 @@ def load_pieces(data: DataSettings) -> list[Piece]:
     return Source(_listed(data, "data"), data.weight).pieces
 
 
-def training_sources(data: DataSettings, mix: Mapping[str, DataSettings]) -> list[Source]:
+def training_sources(
+    data: DataSettings, mix: Mapping[str, DataSettings], usable: Callable[[list[Piece], str], list[Piece]] | None = None
+) -> list[Source]:
     """The main data set, which must have all three splits, and then the training pieces of those mixed into it.
 
-    Pieces whose notes are unknown are left out.
+    `usable` picks a set's pieces, given its config key. By default those whose notes are unknown are left out.
     """
-    main = Source(with_note_labels(complete_splits(_listed(data, "data")), "data"), data.weight)
+    usable = usable or with_note_labels
+    main = Source(usable(complete_splits(_listed(data, "data")), "data"), data.weight)
     for split in SPLITS:
         in_split(main.pieces, split)
     for first, copy in same_audio([piece for piece in main.pieces if piece.split != "test"]):
@@ -59,7 +62,7 @@ def training_sources(data: DataSettings, mix: Mapping[str, DataSettings]) -> lis
     held_out = {piece.work for piece in main.pieces if piece.split != "train" and not piece.generated}
     sources = [main]
     for name, mixed in mix.items():
-        pieces = with_note_labels(_listed(mixed, f"mix.{name}"), f"mix.{name}")
+        pieces = usable(_listed(mixed, f"mix.{name}"), f"mix.{name}")
         pieces = [replace(piece, split=piece.split or "train") for piece in pieces if piece.work not in held_out]
         sources.append(Source(in_split(pieces, "train"), mixed.weight))
     return sources

@@ -24,6 +24,8 @@ class Excerpt:
     start_s: float = 0.0
     speed: float = 1.0
     semitones: int = 0
+    rng: np.random.Generator | None = None
+    """In training, for targets that are drawn by chance."""
 
 
 class Targets:

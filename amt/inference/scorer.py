@@ -59,6 +59,8 @@ class Signature:
 
 class Scorer(Protocol):
     signature: Signature
+    task: str
+    """What the model finds: `notes`, or what one of the stages does."""
     chunk_s: float
     """How much audio to score at a time."""
     learned: frozenset[str] | None
@@ -66,6 +68,6 @@ class Scorer(Protocol):
     head_decoders: Mapping[str, HeadDecoder]
     """Of the heads that bring their own."""
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """Mono samples to scores between 0 and 1."""
+    def __call__(self, samples: np.ndarray, notes: np.ndarray | None = None) -> np.ndarray:
+        """Mono samples to scores between 0 and 1. A model that is given notes has a row for each of them instead."""
         ...

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -39,6 +39,8 @@ class Network(nn.Module):
     """How many output frames before and after a frame bear on it."""
     streams: bool = True
     """False where scores depend on how the audio is cut into chunks, as under an LSTM along time."""
+    note_outputs: Mapping[str, int] = {}
+    """In a network that is given notes too, and answers for each note instead of each frame: its outputs' widths."""
 
 
 class Model(nn.Module):
@@ -52,7 +54,7 @@ class Model(nn.Module):
         self.frontend = frontend
         self.network = network
         self.heads = {head.name: head for head in heads}
-        if not heads or len(self.heads) < len(heads):
+        if not (heads or network.note_outputs) or len(self.heads) < len(heads):
             raise AmtError(f"model.heads must name each head once, not [{', '.join(network.heads)}]")
         other_widths = {head.name: head.width(network.pitches) for head in heads if head.axis != "pitches"}
         self.readers = nn.ModuleDict(
@@ -69,7 +71,7 @@ class Model(nn.Module):
             past_frames=network.context_frames[0] + self.margin_frames,
             future_frames=network.context_frames[1] + self.margin_frames,
             streams=network.streams,
-            other_heads=other_widths,
+            other_heads=other_widths | dict(network.note_outputs),
         )
 
     def spectrum(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
@@ -88,6 +90,10 @@ class Model(nn.Module):
         logits = dict(zip(self.heads, planes, strict=True))
         return logits | {name: reader(logits[name]) for name, reader in self.readers.items()}
 
+    def of_notes(self, samples: Tensor, notes: Tensor, trim_frames: int = 0) -> dict[str, Tensor]:
+        """The `note_outputs` as `[batch, notes, width]`. A note is its onset and offset in seconds, and its pitch."""
+        return self.network(self.spectrum(samples, trim_frames), notes)
+
     def loss_terms(self, logits: Named, targets: Named, weights: LossWeights) -> dict[str, Tensor]:
         terms: dict[str, Tensor] = {}
         for name, head in self.heads.items():
@@ -98,18 +104,24 @@ class Model(nn.Module):
 class Scores(nn.Module):
     """A model's outputs as inference and ONNX have them, between 0 and 1.
 
-    First the heads along the pitches, stacked as `[batch, frames, heads, pitches]`, and then each of the others.
+    First any heads along the pitches, stacked as `[batch, frames, heads, pitches]`, and then each of the others.
+    The outputs for notes are left as they are.
     """
 
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.model = model
 
-    def forward(self, samples: Tensor) -> tuple[Tensor, ...]:
-        logits = self.model(samples)
+    def forward(self, samples: Tensor, notes: Tensor | None = None) -> tuple[Tensor, ...]:
         signature = self.model.signature
-        stacked = torch.stack([logits[name] for name in signature.heads], dim=2)
-        return tuple(output.float().sigmoid() for output in (stacked, *map(logits.get, signature.other_heads)))
+        if notes is not None:
+            answers = self.model.of_notes(samples, notes)
+            return tuple(answers[name].float() for name in signature.other_heads)
+        logits = self.model(samples)
+        outputs = [logits[name] for name in signature.other_heads]
+        if signature.heads:
+            outputs.insert(0, torch.stack([logits[name] for name in signature.heads], dim=2))
+        return tuple(output.float().sigmoid() for output in outputs)
 
 
 class _PlaneReader(nn.Module):

@@ -18,7 +18,7 @@ from amt.files.atomic import replacing
 from amt.models.base import Model, Scores
 from amt.models.methods.base import Method
 from amt.runtime.model_file import ModelFile
-from amt.runtime.onnx_scorer import OnnxScorer, metadata
+from amt.runtime.onnx_scorer import INPUT_NAMES, OnnxScorer, metadata
 
 TOLERANCE = 1e-3
 _OPSET = 17
@@ -38,7 +38,7 @@ def export_onnx(file: ModelFile, path: Path, overwrite: bool = True) -> float:
     except Exception as error:  # whatever the exporter or a user's network raises
         raise AmtError(f"{file.source}: cannot be exported to ONNX: {first_line(error)}") from error
     decoded_heads = [name for name, head in model.heads.items() if head.decodes]
-    onnx.helper.set_model_props(graph, metadata(model.signature, decoding, file.learned, decoded_heads))
+    onnx.helper.set_model_props(graph, metadata(file.task, model.signature, decoding, file.learned, decoded_heads))
     with replacing(path, overwrite) as scratch:
         scratch.write_bytes(graph.SerializeToString())
         try:
@@ -59,25 +59,28 @@ def _trace(model: Model) -> onnx.ModelProto:
     """
     fold_batch_norms(model)  # the exporter folds the real ones
     signature = model.signature
-    example = torch.from_numpy(_music(1, _TRACED_S, signature.sample_rate))
-    outputs = ["scores", *signature.other_heads]
-    axes = {"samples": {0: "batch", 1: "samples"}} | {name: {0: "batch", 1: "frames"} for name in outputs}
+    example = tuple(map(torch.from_numpy, _inputs(model, 1, _TRACED_S)))
+    inputs = INPUT_NAMES[: len(example)]
+    outputs = ["scores", *signature.other_heads] if signature.heads else list(signature.other_heads)
+    rows = "notes" if "notes" in inputs else "frames"
+    axes = {name: {0: "batch", 1: name} for name in inputs} | {name: {0: "batch", 1: rows} for name in outputs}
     buffer = io.BytesIO()
     with torch.no_grad(), _unfused_attention():
         torch.onnx.export(
             Scores(model).eval(),
-            (example,),
+            example,
             buffer,  # type: ignore[arg-type]
-            input_names=["samples"],
+            input_names=inputs,
             output_names=outputs,
             dynamic_axes=axes,
             opset_version=_OPSET,
             dynamo=False,
         )
     graph = onnx.load_model_from_string(buffer.getvalue())
-    _, _, heads_axis, pitches_axis = graph.graph.output[0].type.tensor_type.shape.dim
-    heads_axis.dim_value = len(signature.heads)
-    pitches_axis.dim_value = len(signature.pitches)
+    if signature.heads:
+        _, _, heads_axis, pitches_axis = graph.graph.output[0].type.tensor_type.shape.dim
+        heads_axis.dim_value = len(signature.heads)
+        pitches_axis.dim_value = len(signature.pitches)
     return graph
 
 
@@ -112,12 +115,23 @@ def _silence() -> Iterator[None]:
 def _difference(model: Model, scorer: OnnxScorer) -> float:
     differences = []
     for seconds, batch in _CHECKED_S.items():
-        samples = _music(batch, seconds, model.signature.sample_rate)
+        inputs = _inputs(model, batch, seconds)
         with torch.no_grad():
-            expected = [output.numpy() for output in Scores(model)(torch.from_numpy(samples))]
-        for ours, theirs in zip(scorer.batch(samples), expected, strict=True):
+            expected = [output.numpy() for output in Scores(model)(*map(torch.from_numpy, inputs))]
+        for ours, theirs in zip(scorer.batch(*inputs), expected, strict=True):
             differences.append(np.abs(ours - theirs).max() if ours.shape == theirs.shape else np.inf)
     return float(np.max(differences))
+
+
+def _inputs(model: Model, batch: int, seconds: float) -> list[np.ndarray]:
+    """Samples and, for a model that is given notes, some that have nothing to do with them."""
+    samples = _music(batch, seconds, model.signature.sample_rate)
+    if not model.network.note_outputs:
+        return [samples]
+    rng = np.random.default_rng(0)
+    onsets_s = rng.uniform(0, seconds, (batch, 1 + round(7 * seconds)))
+    columns = [onsets_s, onsets_s + rng.uniform(0.1, 1, onsets_s.shape), rng.integers(30, 90, onsets_s.shape)]
+    return [samples, np.stack(columns, axis=2, dtype=np.float32)]
 
 
 def _music(batch: int, seconds: float, sample_rate: int) -> np.ndarray:

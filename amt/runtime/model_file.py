@@ -89,9 +89,10 @@ class ModelFile:
         return model.eval()
 
     def tuned_decoding(self) -> Decoding:
-        if self.decoding is None:
+        """A stage has its thresholds in its weights, so it needs none."""
+        if self.decoding is None and self.task == "notes":
             raise AmtError(
                 f"{self.source}: has not been tuned; "
                 f"run: amt evaluate checkpoint={self.source} tune=true data=NAME data.root=FOLDER"
             )
-        return self.decoding
+        return self.decoding or Decoding()

@@ -19,13 +19,16 @@ from amt.runtime import migrations
 # For a program that imported ONNX Runtime before `amt` could set ORT_DISABLE_TELEMETRY: no events about our sessions.
 onnxruntime.disable_telemetry_events()
 
+INPUT_NAMES = ("samples", "notes")
+
 
 def metadata(
-    signature: Signature, decoding: Decoding, learned: frozenset[str] | None, decoded_heads: list[str]
+    task: str, signature: Signature, decoding: Decoding, learned: frozenset[str] | None, decoded_heads: list[str]
 ) -> dict[str, str]:
     """The file's metadata, each value as JSON. `decoded_heads` are those that bring a decoder of their own."""
     values = {
         "format_version": migrations.FORMAT_VERSION,
+        "task": task,
         **asdict(signature),
         "frame_rate": 1 / signature.frame_s,
         "decoding": decoding.to_dict(),
@@ -44,6 +47,7 @@ class OnnxScorer:
             about = migrations.model_contents(path, _parsed(self._session.get_modelmeta().custom_metadata_map))
             about["heads"] = tuple(about["heads"])
             self.signature = Signature(**{field.name: about[field.name] for field in fields(Signature)})
+            self.task = about.get("task", "notes")
             self.decoding = Decoding.from_dict(about["decoding"])
             self.learned = None if about["learned"] is None else frozenset(about["learned"])
             self.head_decoders: Mapping[str, HeadDecoder] = {
@@ -52,12 +56,13 @@ class OnnxScorer:
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise AmtError(f"{path}: its metadata is damaged ({type(error).__name__}: {error})") from error
 
-    def batch(self, samples: np.ndarray) -> list[np.ndarray]:
-        """`[batch, samples]` to the outputs of `amt.models.base.Scores`."""
-        return self._session.run(None, {"samples": samples})
+    def batch(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        """The inputs of `amt.models.base.Scores` to its outputs."""
+        return self._session.run(None, dict(zip(INPUT_NAMES, inputs, strict=False)))
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        return self.signature.named([output[0] for output in self.batch(samples[None])])
+    def __call__(self, samples: np.ndarray, notes: np.ndarray | None = None) -> np.ndarray:
+        outputs = self.batch(*(given[None] for given in (samples, notes) if given is not None))
+        return self.signature.named([output[0] for output in outputs])
 
 
 def _open(path: Path, device: str) -> Any:

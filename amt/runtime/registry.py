@@ -63,6 +63,8 @@ KINDS = {
             "onsets_frames": "amt.models.networks.onsets_frames:OnsetsFrames",
             "tdnn": "amt.models.networks.tdnn:TDNN",
             "thk": "amt.models.networks.thk:THK",
+            "parts": "amt.models.networks.parts:PartNetwork",
+            "drums": "amt.models.networks.drums:DrumNetwork",
             "cfp": "amt.models.methods.cfp:CFP",
             "dmd": "amt.models.methods.dmd:DMD",
             "esacf": "amt.models.methods.esacf:ESACF",
@@ -105,7 +107,11 @@ KINDS = {
         noun="task",
         base="amt.training.tasks.base:Task",
         packages=("amt.training.tasks",),
-        built_in={"notes": "amt.training.tasks.notes:NoteTask"},
+        built_in={
+            "notes": "amt.training.tasks.notes:NoteTask",
+            "parts": "amt.training.tasks.parts:PartTask",
+            "drums": "amt.training.tasks.drums:DrumTask",
+        },
     ),
 }
 

@@ -26,8 +26,11 @@ def choose_device(name: str = "auto") -> torch.device:
 class TorchScorer:
     """Scores with a model in evaluation mode, on the device that it is on."""
 
-    def __init__(self, model: Model, device: torch.device, learned: frozenset[str] | None = None) -> None:
+    def __init__(
+        self, model: Model, device: torch.device, learned: frozenset[str] | None = None, task: str = "notes"
+    ) -> None:
         self.device = device
+        self.task = task
         self.learned = learned
         self.signature = model.signature
         self.chunk_s = 30.0 if device.type == "cpu" else 120.0
@@ -36,12 +39,17 @@ class TorchScorer:
         }
         self._scores = Scores(model)
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
+    def __call__(self, samples: np.ndarray, notes: np.ndarray | None = None) -> np.ndarray:
+        inputs = [torch.tensor(given, device=self.device)[None] for given in (samples, notes) if given is not None]
         with torch.inference_mode(), full_precision(self.device):
-            outputs = self._scores(torch.tensor(samples, device=self.device)[None])
+            outputs = self._scores(*inputs)
         return self.signature.named([output[0].cpu().numpy() for output in outputs])
+
+
+def scorer_for(file: ModelFile, device: torch.device) -> TorchScorer:
+    return TorchScorer(file.build().to(device), device, file.learned, file.task)
 
 
 def transcriber_for(file: ModelFile, device: torch.device) -> Transcriber:
     """With the file's decoding or, while it has none, a default that is fit only for tuning."""
-    return Transcriber(TorchScorer(file.build().to(device), device, file.learned), file.decoding or Decoding())
+    return Transcriber(scorer_for(file, device), file.decoding or Decoding())

@@ -17,7 +17,7 @@ def inherit(model: nn.Module, start: ModelFile) -> None:
         new = weights.get(name)
         if new is not None and new.shape == old.shape:
             new.copy_(old)
-        elif new is not None and _has_more_heads(new, old, len(new_heads), len(old_heads)):
+        elif new is not None and old_heads and _has_more_heads(new, old, len(new_heads), len(old_heads)):
             blocks = dict(zip(new_heads, new.chunk(len(new_heads)), strict=True))
             for head, block in zip(old_heads, old.chunk(len(old_heads)), strict=True):
                 blocks[head].copy_(block)

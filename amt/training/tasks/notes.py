@@ -1,6 +1,6 @@
 """The task of finding notes in audio."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,14 +8,9 @@ import lightning
 import torch
 from torch import Tensor
 
-from amt.data.batches import Batch, Batches
-from amt.data.cache import Cache, cache_folder
-from amt.data.fingerprints import identity_of
-from amt.data.mixture import Mixture
+from amt.data.batches import Batch
 from amt.data.pieces import Piece
-from amt.data.sources import training_sources
-from amt.data.splits import in_split
-from amt.data.targets import Targets
+from amt.data.sources import with_note_labels
 from amt.decoding import Decoding
 from amt.errors import AmtError
 from amt.evaluation import eligibility
@@ -24,74 +19,40 @@ from amt.evaluation.tables import format_scores, format_summary
 from amt.evaluation.tuning import stored_scores, tuning_figures
 from amt.inference.transcriber import Transcriber
 from amt.metrics import Metrics
-from amt.models.base import Model
 from amt.models.methods.base import Method
-from amt.runtime.model_file import ModelFile, build_model
+from amt.runtime.model_file import ModelFile
 from amt.runtime.torch_scorer import transcriber_for
 from amt.training.run_folder import RunFolder
 from amt.training.settings import TrainSettings
-from amt.training.tasks.base import Task
+from amt.training.tasks.audio import AudioTask
 from amt.training.tasks.note_validation import NoteValidation
 
 _TEMPLATE_BATCHES = 40
 
 
-class NoteTask(Task):
-    model: Model
-
+class NoteTask(AudioTask):
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__(settings)
-        self.model = build_model(settings.frontend, settings.model)
+        self.by_gradient = not isinstance(self.model.network, Method)
+
+    def check_model(self) -> None:
         if "frame" not in self.model.heads:
             raise AmtError(
                 f"model.heads must include frame, which holds the notes; it has {', '.join(self.model.heads)}"
             )
-        if unknown := settings.loss.heads.keys() - self.model.heads.keys():
-            raise AmtError(f"loss.heads.{unknown.pop()}: the model has no such head")
-        self.by_gradient = not isinstance(self.model.network, Method)
-        self.sources = training_sources(settings.data, settings.mix)
-        self.cache = Cache(cache_folder(settings.data.cache_dir), self.model.signature.sample_rate)
 
-    def identity(self) -> dict[str, str]:
-        return identity_of([piece for source in self.sources for piece in source.listed], self.cache.labels)
+    def usable(self, pieces: list[Piece], key: str) -> list[Piece]:
+        return with_note_labels(pieces, key)
+
+    def scorable(self, pieces: Sequence[Piece]) -> list[Piece]:
+        return eligibility.with_notes(pieces, self.cache.labels)
 
     def prepare(self, learned_before: frozenset[str]) -> list[str]:
-        settings = self.settings
-        labels = self.cache.labels
-        mix = [(in_split(source.pieces, "train"), source.weight) for source in self.sources]
-        self.train = [piece for pieces, _ in mix for piece in pieces]
-        self.valid = eligibility.with_notes(in_split(self.sources[0].pieces, "valid"), labels)
-        listed_test = eligibility.with_notes(in_split(self.sources[0].pieces, "test"), labels)
-        self.learned = eligibility.fingerprints_of([*self.train, *self.valid], labels) | learned_before
-        self.seen = eligibility.seen_among(listed_test, self.learned, labels)
-        self.test = eligibility.without(listed_test, self.seen)
-
-        recorded = [piece for piece in self.train if not piece.generated]
-        targets = Targets(self.model.heads, self.model.signature)
-        for piece in (*recorded, *self.valid):
-            targets.check(piece.name, labels(piece))
-        self.cache.prepare([*self.train, *self.valid, *self.test])
-        self.batches = Batches(Mixture(mix, self.cache), self.model, settings.augment, settings.batch, settings.seed)
-        self.validation = NoteValidation(self.valid, self.cache, settings.validation_s, settings.loss)
-
-        lines = [f"on {settings.data.name} ({len(self.train)} train, {len(self.valid)} valid, {len(self.test)} test)"]
-        if silent := [piece.name for piece in recorded if not labels(piece).notes]:
+        lines = super().prepare(learned_before)
+        self.validation = NoteValidation(self.valid, self.cache, self.settings.validation_s, self.settings.loss)
+        if silent := [piece.name for piece in self.train if not (piece.generated or self.cache.labels(piece).notes)]:
             lines.append(f"{len(silent)} training pieces have no notes, and so teach silence; one is {silent[0]}")
-        if self.seen:
-            lines.append(eligibility.left_out_message(self.seen, len(listed_test)))
         return lines
-
-    def splits(self) -> Mapping[str, Sequence[Piece]]:
-        return {"train": self.train, "valid": self.valid, "test": self.test}
-
-    def examples(self, rank: int) -> Batches:
-        self.batches.rank = rank
-        return self.batches
-
-    def losses(self, batch: Sequence[Tensor]) -> Mapping[str, Tensor]:
-        samples, targets = self.batches.augmented(Batch(*batch))
-        logits = self.model(samples, self.model.margin_frames)
-        return self.model.loss_terms(logits, targets, self.settings.loss)
 
     def validate(self, trainer: lightning.Trainer) -> dict[str, float]:
         return self.validation.run(self.model, trainer)
