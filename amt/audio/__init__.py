@@ -5,7 +5,8 @@ import os
 import re
 import struct
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,7 +17,7 @@ from amt.audio.samples import MIN_RATE_HZ, Converter, as_channels
 from amt.audio.track import Loss
 from amt.errors import AmtError, AmtWarning
 
-__all__ = ["MAX_HOURS", "Audio", "name_of", "read_audio", "read_blocks", "read_live"]
+__all__ = ["MAX_HOURS", "Audio", "name_of", "read_at_rates", "read_audio", "read_blocks", "read_live"]
 
 _BLOCK_S = 4.0
 _MOST_NAMED = 10
@@ -34,6 +35,13 @@ def read_blocks(audio: Audio, sample_rate: float, *, salvage: bool = False) -> I
     A file that is damaged or cut off is refused. With `salvage` it gives what it holds, with silence in the holes, and
     one `AmtWarning` at the end names them; it is still refused if what follows a hole cannot be kept on time.
     """
+    return (blocks[sample_rate] for blocks in read_at_rates(audio, [sample_rate], salvage=salvage))
+
+
+def read_at_rates(
+    audio: Audio, sample_rates: Iterable[float], *, salvage: bool = False
+) -> Iterator[dict[float, np.ndarray]]:
+    """`read_blocks` for several listeners, in one pass: each block at each of the rates."""
     losses: list[Loss] = []
 
     def refuse(loss: Loss) -> None:
@@ -45,11 +53,14 @@ def read_blocks(audio: Audio, sample_rate: float, *, salvage: bool = False) -> I
         blocks = file_blocks(audio, _BLOCK_S, losses.append if salvage else refuse)
     else:
         raise AmtError(f"expected a path, a file object or (samples, sample_rate), got {type(audio).__name__}")
-    samples = 0
-    for block in Converter(sample_rate, name_of(audio)).over(blocks):
-        samples += len(block)
-        check_length(samples / sample_rate, name_of(audio))
-        yield block
+    converters = {rate: Converter(rate, name_of(audio)) for rate in sample_rates}
+    samples: Counter[float] = Counter()
+    for block, source_rate in blocks:
+        converted = {rate: converter.push(block, source_rate) for rate, converter in converters.items()}
+        samples[source_rate] += block.shape[1]
+        check_length(sum(count / rate for rate, count in samples.items()), name_of(audio))
+        yield converted
+    yield {rate: converter.flush() for rate, converter in converters.items()}
     if losses:
         _warn(name_of(audio), losses)
 

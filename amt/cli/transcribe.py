@@ -15,10 +15,13 @@ from amt.cli.arguments import Parser
 from amt.cli.batch import Batch
 from amt.errors import AmtError
 from amt.formats import WriteOptions, save_files, writable_formats
+from amt.inference.options import FINDABLE
 from amt.runtime.shipped import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from amt.inference.transcriber import Transcriber
+
+SETTING_NAMES = {"find": "--find", "parts": "--parts"}
 
 
 def _parser() -> Parser:
@@ -29,11 +32,24 @@ def _parser() -> Parser:
     add("-o", "--output", type=Path, metavar="DIR", help="default: beside each recording")
     add("--model", metavar="NAME_OR_FILE", help="accurate (default), fast (default for a pipe), a method or a file")
     add("--format", metavar="LIST", help=f"some of {','.join(writable_formats())} (default: midi)")
+    add("--find", metavar="LIST", help=f"some of {','.join(FINDABLE)} (default: all)")
+    add(
+        "--parts",
+        metavar="LIST",
+        help="the players, by name or General MIDI program; twice for two (default: find them)",
+    )
+    add(
+        "--stage",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="your own model for parts or drums; may be repeated",
+    )
     parser.add_code()
     parser.add_force()
     add("--tuning", dest="tuning_hz", type=float, metavar="HZ", help="the recording's A (default: find it)")
-    add("--lowest-pitch", type=int, metavar="MIDI", help="60 is middle C")
-    add("--highest-pitch", type=int, metavar="MIDI")
+    add("--lowest-pitch", metavar="PITCH", help="a MIDI number or a name; 60 or C4 is middle C")
+    add("--highest-pitch", metavar="PITCH")
     add("--sensitivity", type=float, metavar="0..1", help="higher finds more notes (default: 0.5)")
     add("--min-note", dest="min_note_s", type=float, metavar="SECONDS", help="drop shorter notes")
     add("--tempo", dest="tempo_bpm", type=float, metavar="BPM", help="one fixed tempo for the MIDI file")
@@ -68,7 +84,7 @@ def _batch(options: argparse.Namespace, settings: dict[str, Any], write_options:
     for fault in batch.faults:
         complain(fault)
     failures = len(batch.faults)
-    transcriber = amt.load(options.model or DEFAULT_MODEL, options.device, options.code)
+    transcriber = amt.load(options.model or DEFAULT_MODEL, options.device, options.code, options.stage)
     shown = sys.stderr.isatty() and not options.quiet
     for number, (path, outputs) in enumerate(batch.jobs.items(), 1):
         try:

@@ -27,10 +27,9 @@ from amt.formats.text.header import Layout, layout_of, over_columns
 from amt.formats.text.table import TextTable, filled_columns
 from amt.music.notes import Notes
 from amt.music.performance import Performance
-from amt.music.pitch import hz_to_midi, midi_to_hz, named_pitch
+from amt.music.pitch import hz_to_midi, midi_to_hz, pitch_named
 
 _USUAL_ROLES = ("onset", "offset", "pitch", "velocity", "instrument")
-_NOTE_NAME = re.compile(r"([A-Ga-g])([#♯]{0,2}|[b♭]{0,2})(-?[0-9])")
 
 
 def read_table(source: Source, roles: tuple[str, ...] = _USUAL_ROLES) -> Notes:
@@ -94,7 +93,7 @@ def _has_a_number(cells: list[str]) -> bool:
 def _looks_like_a_note(cells: list[str]) -> bool:
     """Rather than a title. A mistyped first note must count, so that it is refused and not passed over."""
     filled = list(filter(None, cells))
-    values = sum(number(cell) is not None or bool(_NOTE_NAME.fullmatch(cell)) for cell in filled)
+    values = sum(number(cell) is not None or pitch_named(cell) is not None for cell in filled)
     mostly_values = values >= 2 and 2 * values >= len(filled)
     short_and_timed = len(filled) in (2, 3) and number(filled[0]) is not None
     return mostly_values or short_and_timed
@@ -128,19 +127,13 @@ def _could_be_seconds(onsets: np.ndarray, offsets: np.ndarray) -> bool:
 def _pitches(table: TextTable, source: Source) -> np.ndarray:
     """From MIDI numbers, Hz or names such as C#4."""
     cells = table.cells("pitch")
-    by_name = {cell: str(_named_pitch(match)) for cell in set(cells) if (match := _NOTE_NAME.fullmatch(cell))}
+    by_name = {cell: str(pitch) for cell in set(cells) if (pitch := pitch_named(cell)) is not None}
     pitch = table.numbers("pitch", [by_name.get(cell, cell) for cell in cells])
     unnamed = np.array([cell not in by_name for cell in cells])
     unit = table.layout.units.get("pitch", source.pitch_unit)
     if unnamed.any() and units.pitches_are_hz(pitch[unnamed], unit, source.name):
         pitch[unnamed] = hz_to_midi(pitch[unnamed].clip(min=1e-9))
     return pitch
-
-
-def _named_pitch(name: re.Match[str]) -> int:
-    letter, accidentals, octave = name.groups()
-    sharps = len(accidentals) if accidentals[:1] in "#♯" else -len(accidentals)
-    return named_pitch(letter, sharps, int(octave))
 
 
 def _velocities(table: TextTable) -> np.ndarray:

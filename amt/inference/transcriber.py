@@ -1,22 +1,28 @@
 """What `amt.load` returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from amt.audio import Audio, read_blocks
+from amt.audio import Audio, read_at_rates, read_blocks
 from amt.decoding import Decoding
-from amt.inference.options import Options
+from amt.inference.options import STAGES, Options
 from amt.inference.recording import Recording
 from amt.inference.result import Result
 from amt.inference.scorer import HeadDecoder, Scorer
 from amt.inference.stream import Stream
+from amt.inference.tape import SAMPLE_RATE, Tape
 from amt.music.frames import Frames
+from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.music.pitch import CONCERT_A_HZ
+
+Stage = Callable[[Performance, Tape, Options], Performance]
+"""Adds what it hears on the tape to what has been found; see `amt.stages`."""
+Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True)
@@ -42,41 +48,47 @@ class Scores:
 
 
 class Transcriber:
-    def __init__(self, scorer: Scorer, decoding: Decoding) -> None:
+    """A note model, and the stages that follow it. `stages` has what builds each, when it first runs."""
+
+    def __init__(
+        self, scorer: Scorer, decoding: Decoding, stages: Mapping[str, Callable[[], Stage]] | None = None
+    ) -> None:
         self.scorer = scorer
         self.decoding = decoding
         self.signature = scorer.signature
+        self._builders = dict(stages or {})
+        self._stages: dict[str, Stage] = {}
 
     def transcribe(
         self,
         audio: Audio | Any,
         sample_rate: float | None = None,
         *,
-        progress: Callable[[float], object] | None = None,
+        progress: Progress | None = None,
         **options: Any,
     ) -> Result:
-        """Find the notes in a path, a file object or (array or tensor, sample rate), in constant memory.
+        """Find the notes, parts and drums in a path, a file object or (array or tensor, sample rate), in flat memory.
 
         `options` are the fields of `amt.Options`. `progress` is called with the seconds of audio done so far.
         A file that is damaged or cut off gives the notes that it holds, and an `AmtWarning` names what is missing.
         """
         settings = Options(**options)
-        recording = Recording(self.scorer, settings)
         source = audio if sample_rate is None else (audio, sample_rate)
-        blocks = recording.scores(read_blocks(source, self.signature.sample_rate, salvage=True))
-        first = list(islice(blocks, 1))  # which settles `frame_s`
-        decoding = settings.adjust(self.decoding)
-        collector = _Collector(decoding, self.scorer.head_decoders, recording.frame_s, self.signature.pitches)
-        for block in chain(first, blocks):
-            collector.push(block)
-            if progress:
-                progress(recording.duration_s)
-        return collector.finish(recording.duration_s, recording.first_hz, recording.changes)
+        with Tape() as tape:
+            if "notes" in settings.find:
+                blocks = self._listen(source, tape if self.stages_for(settings) else None, salvage=True)
+                found = self._notes(blocks, settings, progress)
+            else:
+                found = _without_notes(source, tape, progress)
+            return self.run_stages(found, tape, settings)
 
-    def scores(self, audio: Audio, **options: Any) -> Scores:
-        """The scores that `transcribe` decodes. Audio that is damaged or cut off is refused."""
+    def scores(self, audio: Audio, *, tape: Tape | None = None, **options: Any) -> Scores:
+        """The scores that `transcribe` decodes. Audio that is damaged or cut off is refused.
+
+        A `tape` is filled on the way, for `run_stages`.
+        """
         recording = Recording(self.scorer, Options(**options))
-        blocks = list(recording.scores(read_blocks(audio, self.signature.sample_rate)))
+        blocks = list(recording.scores(self._listen(audio, tape, salvage=False)))
         return Scores(
             values=np.concatenate(blocks) if blocks else np.zeros(1, self.signature.dtype),
             frame_s=recording.frame_s,
@@ -90,6 +102,50 @@ class Transcriber:
     def stream(self, sample_rate: float, **options: Any) -> Stream:
         """Start transcribing live audio."""
         return Stream(self.scorer, self.decoding, sample_rate, Options(**options))
+
+    def stages_for(self, options: Options) -> list[Stage]:
+        """Those that these options run, in their order."""
+        names = [name for name in STAGES if name in options.find and name in self._builders]
+        for name in names:
+            if name not in self._stages:
+                self._stages[name] = self._builders[name]()
+        return [self._stages[name] for name in names]
+
+    def run_stages(self, notes: Performance, tape: Tape, options: Options) -> Result:
+        """Add the drums and the parts to what the note model found on a tape."""
+        found = notes
+        for stage in self.stages_for(options):
+            found = stage(found, tape, options)
+        return Result(**vars(found))
+
+    def _listen(self, audio: Audio, tape: Tape | None, salvage: bool) -> Iterator[np.ndarray]:
+        """Blocks at the note model's rate. The tape gets its own from the same reading, so a pipe will do."""
+        rate = self.signature.sample_rate
+        for blocks in read_at_rates(audio, [rate] if tape is None else [rate, SAMPLE_RATE], salvage=salvage):
+            if tape is not None:
+                tape.append(blocks[SAMPLE_RATE])
+            yield blocks[rate]
+
+    def _notes(self, samples: Iterable[np.ndarray], options: Options, progress: Progress | None) -> Result:
+        recording = Recording(self.scorer, options)
+        blocks = recording.scores(samples)
+        first = list(islice(blocks, 1))  # which settles `frame_s`
+        decoding = options.adjust(self.decoding)
+        collector = _Collector(decoding, self.scorer.head_decoders, recording.frame_s, self.signature.pitches)
+        for block in chain(first, blocks):
+            collector.push(block)
+            if progress:
+                progress(recording.duration_s)
+        return collector.finish(recording.duration_s, recording.first_hz, recording.changes)
+
+
+def _without_notes(audio: Audio, tape: Tape, progress: Progress | None) -> Result:
+    """Fill the tape, and leave the note model out."""
+    for block in read_blocks(audio, SAMPLE_RATE, salvage=True):
+        tape.append(block)
+        if progress:
+            progress(tape.duration_s)
+    return Result(activity=Notes(), duration_s=tape.duration_s)
 
 
 class _Collector:

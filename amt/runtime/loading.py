@@ -1,38 +1,96 @@
-"""Choosing how to run a model."""
+"""Choosing how to run a model and the stages that follow it."""
 
 import ctypes
+import os
 import sys
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from amt.inference.transcriber import Transcriber
+from amt.decoding import Decoding
+from amt.errors import AmtError
+from amt.inference.options import STAGES
+from amt.inference.scorer import Scorer
+from amt.inference.transcriber import Stage, Transcriber
 from amt.runtime import own_code
 from amt.runtime.shipped import DEFAULT_MODEL, SHIPPED, locate
+from amt.stages import build_stage
 
 
-def load(model: str | Path = DEFAULT_MODEL, device: str = "auto", code: str | Path | None = None) -> Transcriber:
+class _Opened(NamedTuple):
+    name: str
+    task: str
+    scorer: Scorer
+    decoding: Decoding
+    """Of a note model."""
+
+
+def load(
+    model: str | Path = DEFAULT_MODEL,
+    device: str = "auto",
+    code: str | Path | None = None,
+    stages: str | Path | Iterable[str | Path] = (),
+) -> Transcriber:
     """Load a shipped model or method by name, or a `model.pt`, `.ckpt` or `.onnx` file.
 
     `device` is `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. On a CPU the shipped models run on ONNX Runtime,
     which starts in a fraction of the time that importing torch takes. `code` is the folder of Python files that a
     model of your own needs; a model file never names any.
+
+    `stages` are files or runs of your own that find parts or drums, each in place of the shipped stage for its task.
+    Such a file may also be the `model`, and then follows the default note model.
     """
     if code is not None:
         own_code.add(code)
     device = str(device)
-    on_cpu = model in SHIPPED and (device == "cpu" or (device == "auto" and not _has_cuda()))
+    notes = _open(model, device)
+    if notes.task == "notes":
+        return Transcriber(notes.scorer, notes.decoding, stages_for(stages, device))
+    default = _open(DEFAULT_MODEL, device)
+    return Transcriber(default.scorer, default.decoding, _with_shipped([notes, *_open_all(stages, device)], device))
+
+
+def stages_for(own: str | Path | Iterable[str | Path], device: str) -> dict[str, Callable[[], Stage]]:
+    """What builds each stage: the user's own, and for the other tasks the shipped ones."""
+    return _with_shipped(_open_all(own, device), device)
+
+
+def _with_shipped(own: list[_Opened], device: str) -> dict[str, Callable[[], Stage]]:
+    """A shipped stage's file is opened only when the stage first runs."""
+    builders: dict[str, Callable[[], Stage]] = {}
+    for stage in own:
+        if stage.task not in STAGES:
+            raise AmtError(f"{stage.name}: finds {stage.task}, and a stage must find {' or '.join(STAGES)}")
+        if stage.task in builders:
+            raise AmtError(f"{stage.name}: is a second stage for {stage.task}; give one")
+        builders[stage.task] = partial(build_stage, stage.task, stage.scorer)
+    return {task: partial(_shipped_stage, task, device) for task in STAGES if locate(task).exists()} | builders
+
+
+def _shipped_stage(task: str, device: str) -> Stage:
+    return build_stage(task, _open(task, device).scorer)
+
+
+def _open_all(models: str | Path | Iterable[str | Path], device: str) -> list[_Opened]:
+    return [_open(model, device) for model in ([models] if isinstance(models, str | os.PathLike) else models or ())]
+
+
+def _open(model: str | Path, device: str) -> _Opened:
+    on_cpu = model in SHIPPED + STAGES and (device == "cpu" or (device == "auto" and not _has_cuda()))
     path = locate(model, ".onnx" if on_cpu else ".pt")
     if path.suffix.lower() == ".onnx":
         from amt.runtime.onnx_scorer import OnnxScorer
 
-        scorer = OnnxScorer(path, device)
-        return Transcriber(scorer, scorer.decoding)
+        exported = OnnxScorer(path, device)
+        return _Opened(str(model), exported.task, exported, exported.decoding)
 
     from amt.runtime.model_file import ModelFile
-    from amt.runtime.torch_scorer import choose_device, transcriber_for
+    from amt.runtime.torch_scorer import choose_device, scorer_for
 
     file = ModelFile.read(path)
-    file.tuned_decoding()
-    return transcriber_for(file, choose_device(device))
+    decoding = file.tuned_decoding()
+    return _Opened(str(model), file.task, scorer_for(file, choose_device(device)), decoding)
 
 
 def _has_cuda() -> bool:
