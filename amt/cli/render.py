@@ -15,6 +15,9 @@ _MAX_HOURS = 2
 
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
+    if options.pack:
+        _pack(options.scores, options.output, options.force)
+        return 0
 
     from amt.synthesis.performing.fonts import find_font
 
@@ -39,11 +42,30 @@ def _parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--font", metavar="NAME_OR_FILE", help="a sound font (default: the built-in synthesiser)")
     parser.add_argument("--instrument", type=int, default=1, metavar="1..128", help="for notes that name none")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--pack", action="store_true", help="make no audio, but one small file of a folder's scores, for data=rendered"
+    )
     parser.add_force()
     options = parser.parse_args(arguments)
     if options.instrument not in range(1, 129) or options.seed < 0:
         raise AmtError("--instrument runs from 1 to 128, and --seed from 0")
     return options
+
+
+def _pack(folder: Path, output: Path, force: bool) -> None:
+    from amt.data.cache import cache_folder
+    from amt.data.scores.collection import SUFFIX, write_collection
+    from amt.data.scores.folder import list_scores
+    from amt.files.atomic import require_absent, write_files
+
+    if not folder.is_dir():
+        raise AmtError(f"{folder}: is not a folder, which --pack needs")
+    path = output / f"{folder.resolve().name}{SUFFIX}"
+    if not force:
+        require_absent([path])
+    entries = list_scores(folder, cache_folder(None))
+    write_files({path: partial(write_collection, ((entry.name, entry.load()) for entry in entries))}, force)
+    print(f"{folder}: {len(entries)} scores -> {path}")
 
 
 def _outputs(scores: Path, output: Path) -> dict[Path, tuple[Path, Path]]:

@@ -12,12 +12,13 @@ from amt.synthesis.composing.band import band, drummer
 from amt.synthesis.composing.composition import Composition, WrittenPart
 from amt.synthesis.composing.harmony import Harmony
 from amt.synthesis.composing.passages import for_ensemble, for_one_player, line_for_one_of, passage
+from amt.synthesis.composing.repertoire import Genre, pick_score
 from amt.synthesis.composing.roles import TUNE_BEATS, backing, tune_for
 from amt.synthesis.instruments import Instrument
 
 Scores = Sequence[Performance]
 
-_LAST_KEYBOARD_PROGRAM = 8
+_AT_THE_KEYBOARD = {Genre.KEYBOARD: 52, Genre.POP_SONG: 20, Genre.ART_SONG: 12, Genre.SONATA: 9, Genre.CHAMBER: 7}
 
 
 def piano(rng: Rng, duration_s: float, scores: Scores) -> Composition:
@@ -44,10 +45,10 @@ def chorale(rng: Rng, duration_s: float, scores: Scores) -> Composition:
 
 def ensemble(rng: Rng, duration_s: float, scores: Scores) -> Composition:
     """Chamber music from a score, or a chorale where the scores have none."""
-    chamber = [score for score in scores if score.notes.instrument.max(initial=0) > _LAST_KEYBOARD_PROGRAM]
-    if not chamber:
+    score = pick_score(rng, scores, {Genre.CHAMBER: 1, Genre.SONATA: 1})
+    if not score:
         return chorale(rng, duration_s, scores)
-    return for_ensemble(rng, passage(rng, duration_s, chamber))
+    return for_ensemble(rng, passage(rng, duration_s, [score]))
 
 
 def song(rng: Rng, duration_s: float, scores: Scores) -> Composition:
@@ -96,8 +97,9 @@ STYLES: dict[str, Callable[[Rng, float, Scores], Composition]] = {
 
 
 def _keyboard_music(rng: Rng, duration_s: float, scores: Scores, instrument: Instrument) -> Composition:
-    if scores and rng.random() < 0.85:
-        return for_one_player(passage(rng, duration_s, scores), instrument)
+    score = pick_score(rng, scores, _AT_THE_KEYBOARD)
+    if score and rng.random() < 0.88:
+        return for_one_player(passage(rng, duration_s, [score]), instrument)
     harmony = Harmony(rng, duration_s)
     lowest = int(rng.integers(58, 78))
     notes = Notes.join([lines.accompaniment(harmony), lines.melody(harmony, lowest, lowest + 22, TUNE_BEATS)])
