@@ -3,14 +3,16 @@
 import argparse
 import json
 import platform
+import sys
+import traceback
 import warnings
 
 import torch
 
-from amt.runtime.torch_scorer import choose_device
 from amt.training.hardware import keep_freed_memory
 from benchmarks import frontends, loading, metrics, training, transcription
-from benchmarks.timing import Benchmark, race
+from benchmarks.peers import PeersMissingError
+from benchmarks.timing import Benchmark, Outcome, add_device_option, race
 
 BENCHMARKS = {
     "cqt": Benchmark(frontends.cqt, target=2),
@@ -25,17 +27,35 @@ BENCHMARKS = {
 }
 
 
+def worst_outcome(name: str, device: torch.device) -> Outcome:
+    """Prints a row for each case."""
+    benchmark = BENCHMARKS[name]
+    target = benchmark.target_on(device)
+    torch.manual_seed(0)
+    outcomes = []
+    for case in benchmark.cases(device):
+        outcome = race(case, device)
+        outcomes.append(outcome)
+        verdict = "" if outcome.ratio >= target else f"  under the target of {target}"
+        print(
+            f"{name:14}{case.label:24}{outcome.ours_s * 1e3:9.2f} ms "
+            f"{outcome.peer_s * 1e3:9.2f} ms {outcome.peer_name:16}{outcome.ratio:6.1f}x{verdict}",
+            flush=True,
+        )
+    return min(outcomes, key=lambda outcome: outcome.ratio)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {' '.join(BENCHMARKS)}")
     parser.add_argument("--json", action="store_true", help="end with a line of each one's worst case")
-    parser.add_argument("--device", default="auto")
+    add_device_option(parser)
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark named {unknown.pop()}")
     warnings.simplefilter("ignore")
     keep_freed_memory()  # for both sides alike
-    device = choose_device(options.device)
+    device = options.device
     results = {}
     hardware = (
         torch.cuda.get_device_name(device)
@@ -43,24 +63,21 @@ def main() -> None:
         else f"{platform.machine()}, {torch.get_num_threads()} threads"
     )
     print(f"torch {torch.__version__} on {hardware}")
+    failed = []
     for name in options.names or BENCHMARKS:
-        benchmark = BENCHMARKS[name]
-        target = benchmark.target_on(device)
-        torch.manual_seed(0)
-        outcomes = []
-        for case in benchmark.cases(device):
-            outcome = race(case, device)
-            outcomes.append(outcome)
-            verdict = "" if outcome.ratio >= target else f"  under the target of {target}"
-            print(
-                f"{name:14}{case.label:24}{outcome.ours_s * 1e3:9.1f} ms "
-                f"{outcome.peer_s * 1e3:9.1f} ms {outcome.peer_name:16}{outcome.ratio:6.1f}x{verdict}",
-                flush=True,
-            )
-        worst = min(outcomes, key=lambda outcome: outcome.ratio)
-        results[name] = {"ours": worst.ours_s, "peer": worst.peer_s, "ratio": worst.ratio}
+        try:
+            worst = worst_outcome(name, device)
+        except PeersMissingError as error:
+            print(f"{name:14}skipped: {error}", flush=True)
+        except Exception:  # the other rows are still worth having
+            traceback.print_exc()
+            failed.append(name)
+        else:
+            results[name] = {"ours": worst.ours_s, "peer": worst.peer_s, "ratio": worst.ratio}
     if options.json:
         print(json.dumps(results))
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,16 @@ import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 PEERS = ("basic_pitch", "harmonica_nano", "harmonica_medium")
 _NEEDS = "torch==2.13.0 onnxruntime librosa mir_eval pretty_midi resampy<0.4.3 scikit-learn setuptools<80"
 _NEEDS += " nnAudio loguru omegaconf symusic typer"
 _BASIC_PITCH_PARAMETERS = 16_782  # as its paper gives
+
+
+class PeersMissingError(Exception):
+    """The peers could not be installed."""
 
 
 def peer_python() -> Path:
@@ -28,11 +31,14 @@ def peer_python() -> Path:
     python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
     if not shutil.which("basic-pitch", path=python.parent):
         print(f"Installing the peers into {folder}", file=sys.stderr)
-        venv.create(folder, with_pip=True)
+        pip = [python, "-m", "pip", "install", "--disable-pip-version-check", "--retries", "1"]
         # Their own requirements would add TensorFlow and ask for other Pythons.
         peers = ["--no-deps", "--ignore-requires-python", "basic-pitch==0.4.0", "harmonica-amt==0.3.0"]
-        for packages in (_NEEDS.split(), peers):
-            subprocess.run([python, "-m", "pip", "install", "-qq", *packages], check=True)
+        for command in ([sys.executable, "-m", "venv", folder], [*pip, *_NEEDS.split()], [*pip, *peers]):
+            done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+            if done.returncode:
+                last_line = done.stdout.strip().rpartition("\n")[2]
+                raise PeersMissingError(f"the peers cannot be installed ({last_line}); set AMT_PEER_PYTHON")
     return python
 
 
@@ -49,7 +55,7 @@ class Peer(subprocess.Popen):
         out.mkdir(parents=True, exist_ok=True)
         print(json.dumps([str(path), str(out / f"{path.stem}.notes.tsv")]), file=self.stdin, flush=True)
         if not (answer := self.stdout.readline()):
-            raise SystemExit(f"{self.name} failed on {path}")
+            raise RuntimeError(f"{self.name} failed on {path}")
         self.parameters = int(answer)
 
 

@@ -1,5 +1,6 @@
 """Timing two implementations against each other."""
 
+import argparse
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -7,6 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+
+from amt.errors import AmtError
+from amt.runtime.torch_scorer import choose_device
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,16 @@ class Outcome(NamedTuple):
     @property
     def ratio(self) -> float:
         return self.peer_s / self.ours_s
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    def device(name: str) -> torch.device:
+        try:
+            return choose_device(name)
+        except AmtError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    parser.add_argument("--device", type=device, default="auto")
 
 
 def race(case: Case, device: torch.device, budget_s: float = 2.0) -> Outcome:
@@ -89,4 +103,4 @@ def require_close(ours: torch.Tensor, oracle: torch.Tensor, tolerance: float) ->
     """Within `tolerance` of the oracle's largest value."""
     error = float((ours.detach() - oracle.detach()).abs().max() / oracle.detach().abs().max())
     if not error <= tolerance:
-        raise SystemExit(f"the answer differs from the oracle's by {error:.1e}, over the tolerance of {tolerance:.0e}")
+        raise AssertionError(f"differs from the oracle by {error:.1e}, over the tolerance of {tolerance:.0e}")

@@ -20,12 +20,12 @@ _LEAST_F1 = 0.7
 
 def _require_notes(reference: amt.Notes, found: amt.Notes) -> None:
     if (f1 := note_metrics(reference, found)["note_f1"]) < _LEAST_F1:
-        raise SystemExit(f"note F1 is {f1:.2f}, under {_LEAST_F1}")
+        raise AssertionError(f"note F1 is {f1:.2f}, under {_LEAST_F1}")
 
 
 def transcribe(device: torch.device) -> Iterator[Case]:
-    model = amt.load("fast", str(device))
     with tempfile.TemporaryDirectory() as folder, Peer("basic_pitch") as peer:
+        model = amt.load("fast", str(device))
         for name, seconds, rate, channels in (
             ("short.wav", 10, 44100, 2),
             ("mono.flac", 60, 16000, 1),
