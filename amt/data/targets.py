@@ -32,6 +32,7 @@ class Targets:
     def __init__(self, heads: Mapping[str, Head], signature: Signature) -> None:
         self.heads = heads
         self.signature = signature
+        self.widths = signature.widths
         self.needs = sorted({name for head in heads.values() for name in head.needs})
         if unknown := set(self.needs) - set(TABLES):
             raise AmtError(f"a head needs {unknown.pop()!r}, but labels have only {', '.join(TABLES)}")
@@ -49,7 +50,7 @@ class Targets:
         times_s = (starts_s[:, None] + frame_s * np.arange(frame_count)).ravel()
         labels = self._on_one_clock(excerpts, starts_s.tolist(), frame_count * frame_s)
         drawn = []
-        for name, width in self.signature.widths.items():
+        for name, width in self.widths.items():
             target = np.asarray(
                 self.heads[name].target(labels, Frames(times_s, frame_s, self.signature.pitches, width))
             )
@@ -61,8 +62,7 @@ class Targets:
 
     def by_name(self, rows: Tensor) -> dict[str, Tensor]:
         """Each head's part of `[..., outputs]`."""
-        widths = self.signature.widths
-        return dict(zip(widths, rows.split(list(widths.values()), dim=-1), strict=True))
+        return dict(zip(self.widths, rows.split(list(self.widths.values()), dim=-1), strict=True))
 
     def _on_one_clock(self, excerpts: Sequence[Excerpt], starts_s: list[float], length_s: float) -> Performance:
         margin_s = 8 * self.signature.frame_s  # for targets that spread beyond their event
