@@ -53,7 +53,9 @@ class NotePatches(nn.Module):
 
         centres = np.rint(_distances(_PARTIALS)).astype(int)
         between = np.rint(_distances(np.array([0.5, 1.5, 2.5, 3.5, 4.5]))).astype(int)
-        offsets = np.unique([*between, *(centres[:, None] + [-1, 0, 1]).ravel(), *(centres[:5, None] + [-2, 2]).ravel()])
+        offsets = np.unique(
+            [*between, *(centres[:, None] + [-1, 0, 1]).ravel(), *(centres[:5, None] + [-2, 2]).ravel()]
+        )
         bins = np.arange(_BELOW + len(pitches) + _ABOVE)
         band_centres = np.linspace(_BELOW + 36, _BELOW + len(pitches), _BANDS)
         from_bands = (bins[:, None] + centres)[:, :, None] - band_centres

@@ -54,7 +54,9 @@ class PartNetwork(Network):
         self.place = nn.Linear(_REGISTERS + 2 * _RELATIONS + 1, width)
         self.biases = nn.Sequential(nn.Linear(_RELATIONS, 24), nn.ReLU(), nn.Linear(24, layers * attention_heads))
         self.blocks = nn.ModuleList(_Attention(width, attention_heads, dropout) for _ in range(layers))
-        self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, sum(self.note_outputs.values()) - _VOICEPRINT))
+        self.output = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, sum(self.note_outputs.values()) - _VOICEPRINT)
+        )
 
     def forward(self, spectrum: Tensor, notes: Tensor) -> dict[str, Tensor]:
         onset_s, offset_s, pitch = notes.unbind(2)
@@ -126,7 +128,11 @@ class _Attention(nn.Module):
         self.projection = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.merge = nn.Linear(width, width)
         self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Dropout(dropout), nn.Linear(2 * width, width)
+            nn.LayerNorm(width),
+            nn.Linear(width, 2 * width),
+            nn.ReLU(),
+            nn.Dropout(dropout),
+            nn.Linear(2 * width, width),
         )
 
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:

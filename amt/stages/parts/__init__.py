@@ -1,0 +1,44 @@
+"""Who plays each note.
+
+hearing    the model's answers for every note
+evidence   those answers as chances
+line_up    the players of the whole piece
+affinity   how well each note suits each of them
+paths      who takes which, given that most play one note at a time
+dealing    all of that, with unisons and stray notes, as each player's notes
+"""
+
+from dataclasses import replace
+
+from amt.inference.options import Options
+from amt.inference.scorer import Scorer
+from amt.inference.tape import Tape
+from amt.music.notes import Notes
+from amt.music.performance import Part, Performance
+from amt.stages.parts.dealing import deal
+from amt.stages.parts.evidence import Evidence
+from amt.stages.parts.hearing import hear
+from amt.stages.parts.line_up import heard_line_up, told_line_up
+
+
+class PartStage:
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+
+    def __call__(self, performance: Performance, tape: Tape, options: Options) -> Performance:
+        told = options.parts or ()
+        if not performance.notes:
+            return replace(performance, parts=tuple(Part(instrument=program) for program in told))
+        return with_parts(performance, Evidence.of(performance.notes, hear(self.scorer, performance, tape)), told)
+
+
+def with_parts(performance: Performance, evidence: Evidence, told: tuple[int, ...]) -> Performance:
+    """A player who was told has a part even without notes."""
+    players = told_line_up(evidence, told) if told else heard_line_up(evidence)
+    dealt = [
+        (player.program, notes) for player, notes in zip(players, deal(evidence, players), strict=True) if notes or told
+    ]
+    numbered = (notes.replace(instrument=program, part=part) for part, (program, notes) in enumerate(dealt, 1))
+    return replace(
+        performance, notes=Notes.join(numbered), parts=tuple(Part(instrument=program) for program, _ in dealt)
+    )

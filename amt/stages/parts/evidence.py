@@ -1,0 +1,59 @@
+"""What the parts model says of a recording's notes, as chances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from amt.music.notes import Notes
+from amt.music.timbres import IS_LINE, MOST_SEATS, STRAY, first_seat
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each array has a row for each note."""
+
+    notes: Notes
+    timbres: np.ndarray
+    """The chance of each of `TIMBRES`, given that somebody played the note."""
+    stray: np.ndarray
+    """The chance that nobody did."""
+    lines: np.ndarray
+    """The chance that 0, 1, 2 and so on players of lines are heard around the note."""
+    all_seats: np.ndarray
+    voiceprints: np.ndarray
+    """Of unit length."""
+
+    @classmethod
+    def of(cls, notes: Notes, answers: np.ndarray) -> "Evidence":
+        voiceprints = answers["voiceprint"].astype(float)
+        return cls(
+            notes=notes,
+            timbres=_softmax(answers["instrument"][:, :STRAY]),
+            stray=_softmax(answers["instrument"])[:, STRAY],
+            lines=_softmax(answers["lines"]),
+            all_seats=0.5 + 0.5 * np.tanh(answers["seat"].astype(float) / 2),
+            voiceprints=voiceprints / (np.linalg.norm(voiceprints, axis=1, keepdims=True) + 1e-9),
+        )
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How much each note counts in a decision for the whole piece. Short notes are the least well heard."""
+        return (1 - self.stray) * np.sqrt(self.notes.duration_s.clip(0.02, 1))
+
+    @property
+    def is_line(self) -> np.ndarray:
+        return self.timbres @ IS_LINE
+
+    def seats(self, players: int) -> np.ndarray:
+        """For each of so many players of lines, from the highest down, the chance that they have a note of a line.
+
+        In an ensemble that is larger than the model knows, neighbours share a seat.
+        """
+        known = min(players, MOST_SEATS)
+        return self.all_seats[:, first_seat(known) + np.arange(players) * known // max(players, 1)]
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """scipy's would add a fifth of a second to the start of a command."""
+    odds = np.exp(logits.astype(float) - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
