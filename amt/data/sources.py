@@ -1,5 +1,6 @@
 """From `data` settings to pieces."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -95,6 +96,8 @@ def _built(data: DataSettings, key: str) -> list[Piece]:
     options = dict(data.options)
     if data.name == "synthetic" and options.pop("manifest", None):  # the default, where no data set was chosen
         raise AmtError(Setting("manifest"), " lists recordings of your own, so add data=folder")
+    if "cache_dir" in inspect.signature(registry.lookup("data", data.name)).parameters:
+        options["cache_dir"] = data.cache_dir
     return list(registry.build("data", {"name": data.name, **options}, key=key))
 
 

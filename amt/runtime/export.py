@@ -60,7 +60,7 @@ def _trace(model: Model) -> onnx.ModelProto:
     fold_batch_norms(model)  # the exporter folds the real ones
     signature = model.signature
     example = tuple(map(torch.from_numpy, _inputs(model, 1, _TRACED_S)))
-    inputs = INPUT_NAMES[: len(example)]
+    inputs = list(INPUT_NAMES[: len(example)])
     outputs = ["scores", *signature.other_heads] if signature.heads else list(signature.other_heads)
     rows = "notes" if "notes" in inputs else "frames"
     axes = {name: {0: "batch", 1: name} for name in inputs} | {name: {0: "batch", 1: rows} for name in outputs}
