@@ -25,9 +25,9 @@ def main() -> None:
         audio = soundfile.read(path, dtype="float32")
     for name, target in (("accurate", " (target 2,000 on a GPU)"), ("fast", "")):
         model = amt.load(name, str(options.device))
-        model.transcribe(audio)
+        model.transcribe(audio, find=("notes",))
         start = time.perf_counter()
-        model.transcribe(audio)
+        model.transcribe(audio, find=("notes",))
         print(f"{name}: {options.seconds / (time.perf_counter() - start):,.0f}x real time{target}", flush=True)
 
 
