@@ -32,7 +32,13 @@ GUITAR = Instrument(
 OPEN_STRINGS = np.array([40, 45, 50, 55, 59, 64])
 """A guitar's."""
 BASS = Instrument("bass", "guitar", 28, 60, programs=(33, 34, 35, 36), ring_s=1.5)
-DRUMS = Instrument("drums", "drums", 35, 81, programs=(1, 9, 17, 33))
+ACOUSTIC_GUITAR = Instrument("acoustic guitar", "guitar", 38, 86, programs=(26, 26, 26, 25), ring_s=4.0)
+ELECTRIC_GUITAR = Instrument("electric guitar", "guitar", 38, 88, programs=(28, 28, 27), ring_s=5.0)
+DISTORTED_GUITAR = Instrument("distorted guitar", "guitar", 38, 88, programs=(30, 31), ring_s=6.0)
+SYNTH_BASS = Instrument("synth bass", "organ", 28, 60, programs=(39, 40))
+ROCK_ORGAN = Instrument("rock organ", "organ", 36, 91, programs=(17, 18, 19))
+PAD = Instrument("pad", "organ", 36, 91, programs=(90, 89, 91, 51, 52))
+DRUMS = Instrument("drums", "drums", 35, 82, programs=(1, 1, 2, 3, 9, 10, 17, 18, 25, 26, 27, 33, 33, 34, 41))
 """Its programs are kits, and the pitches of its notes are General MIDI's drum keys."""
 ORGAN = Instrument("organ", "organ", 36, 91, programs=(21, 22, 23, 81, 82))
 SECTION = Instrument("strings", "organ", 36, 88, programs=(49, 49, 62, 53))
@@ -63,8 +69,10 @@ WINDS = (
     Instrument("cor anglais", "reed", 52, 79, programs=(70,)),
     Instrument("clarinet", "clarinet", 50, 91, programs=(72,)),
     Instrument("bassoon", "reed", 34, 72, programs=(71,)),
-    Instrument("alto saxophone", "reed", 51, 82, programs=(66, 65)),
-    Instrument("tenor saxophone", "reed", 42, 74, programs=(67, 68)),
+    Instrument("soprano saxophone", "reed", 56, 87, programs=(65,)),
+    Instrument("alto saxophone", "reed", 49, 81, programs=(66,)),
+    Instrument("tenor saxophone", "reed", 44, 76, programs=(67,)),
+    Instrument("baritone saxophone", "reed", 36, 69, programs=(68,)),
     Instrument("trumpet", "brass", 54, 84, programs=(57, 57, 60)),
     Instrument("horn", "brass", 39, 77, programs=(61,)),
     Instrument("trombone", "brass", 38, 72, programs=(58,)),

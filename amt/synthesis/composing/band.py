@@ -1,62 +1,135 @@
-"""A band, and its drummer alone."""
+"""A band, and its drummer alone. Gains are those of a record, where the singer is about as loud as all the backing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from amt.music.events import Keys
+from amt.music.events import DRUMS, Keys
 from amt.music.notes import Note, Notes
 from amt.music.performance import Performance
 from amt.synthesis import instruments
 from amt.synthesis.chance import Rng, pick
+from amt.synthesis.composing import drumming, guitar, lines
 from amt.synthesis.composing.composition import Composition, WrittenPart
 from amt.synthesis.composing.harmony import Harmony, nearest_pitch
-from amt.synthesis.composing.roles import backing, tune_for
+from amt.synthesis.composing.passages import line_for_one_of
+from amt.synthesis.composing.roles import tune_for
 
-# General MIDI's drum keys.
-_KICK = 36
-_SNARE = 38
-_HI_HAT = 42
-_OTHER_PERCUSSION = (37, 39, 41, 45, 46, 48, 49, 51, 54, 63, 70)
-_KICK_BEATS = {2: (0,), 3: (0,), 4: (0, 2)}  # by the bar's length; the snare takes the other beats
+_RECORDED_GROOVE_SHARE = 0.55  # where the scores have one that suits
+_ELECTRIC_PIANO = instruments.for_program(5)
 
 
 def band(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composition:
-    harmony = Harmony(rng, duration_s)
-    bass = WrittenPart(instruments.BASS, bass_line(harmony), melodic=True)
-    tune = tune_for(harmony, pick(rng, instruments.VOICES * 3 + instruments.WINDS))
-    chords = backing(harmony)
-    kit = WrittenPart(instruments.DRUMS, drums(harmony), gain_db=rng.uniform(-10, 0))
-    return harmony.in_bars(tune, chords, bass, kit)
+    harmony = Harmony(rng, duration_s, beats_per_chord=pick(rng, (4,) * 10 + (3, 2)))
+    drums, swing = _drums(harmony, scores, with_kit=rng.random() < 0.86)
+    parts = [_chords(harmony) for _ in range(pick(rng, (1, 1, 2, 2, 2, 3)))]
+    if rng.random() < 0.93:
+        instrument = instruments.SYNTH_BASS if rng.random() < 0.1 else instruments.BASS
+        parts.append(WrittenPart(instrument, bass_line(harmony, drums), gain_db=rng.uniform(-2, 5), melodic=True))
+    parts = [_swung(harmony, part, swing) for part in _tunes(harmony) + parts]
+    if drums:
+        parts.append(WrittenPart(instruments.DRUMS, drums, gain_db=rng.uniform(-6, 7)))
+    return harmony.in_bars(*(_with_a_rest(harmony, part) for part in parts))
 
 
 def drummer(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composition:
-    harmony = Harmony(rng, duration_s, beats_per_chord=pick(rng, (2, 2, 2, 3)))  # alone, they make 4 sound as 2
-    return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, drums(harmony))), keys=Keys())
+    harmony = Harmony(rng, duration_s, beats_per_chord=pick(rng, (4,) * 10 + (3,)))
+    drums, _ = _drums(harmony, scores, with_kit=True)
+    return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, drums)), keys=Keys())
 
 
-def bass_line(harmony: Harmony) -> Notes:
-    """The roots of the chords."""
+def bass_line(harmony: Harmony, drums: Notes) -> Notes:
+    """With the kick drum, walking, or in a rhythm of its own. It starts each chord on the root."""
+    rng = harmony.rng
+    bars_s = harmony.chord_s * np.arange(len(harmony.chords))
+    kicks_s = drums.onset_s[np.isin(drums.pitch, DRUMS["kick"])]
+    manner = pick(rng, ("kick", "kick", "riff", "riff", "riff", "walk"))
+    if manner == "walk":
+        onsets_s = np.arange(0, harmony.duration_s, harmony.beat_s)
+    elif manner == "kick" and len(kicks_s):
+        sixteenth_s = harmony.beat_s / 4
+        onsets_s = np.unique(np.rint(np.append(kicks_s, bars_s) / sixteenth_s)) * sixteenth_s
+    else:
+        onsets_s = np.add.outer(bars_s, [onset_s for onset_s, _ in guitar.riff(harmony)]).ravel()
+    roaming = 1.0 if manner == "walk" else pick(rng, (0.0, 0.2, 0.6))
+    held = pick(rng, (1.0, 0.95, 0.85, 0.55))
+    centre = rng.uniform(32, 43)
     notes = []
-    for onset_s, length_s in harmony.rhythm((0.5, 1, 2)):
-        root = nearest_pitch(38, harmony.chord_at(onset_s)[:1], lowest=28, highest=52)
-        notes.append(Note(onset_s, onset_s + 0.9 * length_s, root))
+    for onset_s, length_s in zip(onsets_s, np.diff(onsets_s, append=onsets_s[-1] + harmony.beat_s), strict=True):
+        chord = harmony.chord_at(onset_s)
+        roams = np.abs(bars_s - onset_s).min() > 0.01 and rng.random() < roaming
+        classes = pick(rng, (chord, chord, harmony.scale)) if roams else chord[:1]
+        pitch = nearest_pitch(centre + roams * rng.normal(2, 4), classes, lowest=28, highest=57)
+        notes.append(Note(onset_s, onset_s + held * length_s, pitch))
     return Notes(notes)
 
 
-def drums(harmony: Harmony) -> Notes:
-    """A beat in eighth notes, with a drum's key for each pitch."""
+def _drums(harmony: Harmony, scores: Sequence[Performance], with_kit: bool) -> tuple[Notes, float]:
+    """The kit and any percussion as one part, and the swing that the others are to follow."""
     rng = harmony.rng
-    hits = []
-    for eighth, time_s in enumerate(np.arange(0, harmony.duration_s, harmony.beat_s / 2)):
-        on_beat = eighth % 2 == 0
-        for_kick = eighth // 2 % harmony.beats_per_chord in _KICK_BEATS[harmony.beats_per_chord]
-        chances = {
-            _KICK: 0.9 if on_beat and for_kick else 0.15,
-            _SNARE: 0.9 if on_beat and not for_kick else 0.08,
-            _HI_HAT: 0.7,
-            pick(rng, _OTHER_PERCUSSION): 0.25,
-        }
-        hits += [Note(time_s, time_s + 0.1, key) for key, chance in chances.items() if rng.random() < chance]
-    return Notes(hits)
+    percussion = drumming.percussion(harmony) if rng.random() < 0.25 else Notes()
+    if with_kit and rng.random() < _RECORDED_GROOVE_SHARE and (groove := drumming.recorded_groove(harmony, scores)):
+        return Notes.join([groove, percussion]), 0.0
+    written = Notes.join([drumming.new_groove(harmony) if with_kit else Notes(), percussion])
+    swing = rng.uniform(0.08, 0.18) if rng.random() < 0.15 else 0.0
+    return _swung(harmony, WrittenPart(instruments.DRUMS, written), swing).notes, swing
+
+
+def _chords(harmony: Harmony) -> WrittenPart:
+    rng = harmony.rng
+    gain_db = rng.uniform(-5, 2)
+    role = pick(rng, ("strummed",) * 6 + ("distorted",) * 4 + ("keys",) * 3 + ("held",) * 2)
+    if role == "strummed":
+        instrument = pick(rng, (instruments.ACOUSTIC_GUITAR, instruments.ELECTRIC_GUITAR))
+        return WrittenPart(instrument, guitar.chords(harmony), gain_db)
+    if role == "distorted":
+        notes = guitar.power_chords(harmony) if rng.random() < 0.75 else guitar.chords(harmony)
+        return WrittenPart(instruments.DISTORTED_GUITAR, notes, gain_db)
+    if role == "keys":
+        instrument = pick(rng, (instruments.PIANO,) * 4 + (_ELECTRIC_PIANO,) * 2 + (instruments.ROCK_ORGAN,))
+        return WrittenPart(
+            instrument, lines.accompaniment(harmony), gain_db, with_pedal=instrument is instruments.PIANO
+        )
+    instrument = pick(rng, (instruments.ROCK_ORGAN, instruments.PAD, instruments.SECTION))
+    return WrittenPart(instrument, Notes.join(lines.voices(harmony, count=4)[1:]), gain_db - 3)
+
+
+def _tunes(harmony: Harmony) -> list[WrittenPart]:
+    """Mostly a singer, at times with another behind. A guitar or a wind may join in, or take the lead."""
+    rng = harmony.rng
+    parts = []
+    sung = rng.random() < 0.75
+    if sung:
+        parts.append(replace(tune_for(harmony, pick(rng, instruments.VOICES)), gain_db=rng.uniform(1, 8)))
+    if sung and rng.random() < 0.12:
+        behind = line_for_one_of(rng, pick(rng, lines.voices(harmony, count=4)[1:]), instruments.VOICES)
+        parts.append(replace(behind, gain_db=rng.uniform(-8, -2)))
+    if rng.random() < (0.12 if sung else 0.7):
+        gain_db = rng.uniform(-6, 0) if sung else rng.uniform(0, 6)
+        if rng.random() < 0.65:
+            instrument = pick(rng, (instruments.ELECTRIC_GUITAR, instruments.DISTORTED_GUITAR))
+            parts.append(WrittenPart(instrument, guitar.solo(harmony), gain_db, melodic=True))
+        else:
+            parts.append(replace(tune_for(harmony, pick(rng, instruments.WINDS)), gain_db=gain_db))
+    return parts
+
+
+def _swung(harmony: Harmony, part: WrittenPart, swing: float) -> WrittenPart:
+    """With the middle of each beat later, by `swing` of a beat."""
+
+    def later(time_s: np.ndarray) -> np.ndarray:
+        return time_s + swing * harmony.beat_s * (1 - np.abs(2 * (time_s / harmony.beat_s % 1) - 1))
+
+    notes = part.notes
+    times = {name: later(values) for name, values in notes.columns.items() if name.endswith("_s")}
+    return replace(part, notes=notes.replace(**times))
+
+
+def _with_a_rest(harmony: Harmony, part: WrittenPart) -> WrittenPart:
+    """Now and then a player comes in late, or drops out."""
+    rng = harmony.rng
+    if rng.random() > 0.1:
+        return part
+    before = part.notes.onset_s < harmony.chord_s * round(rng.uniform(0.25, 0.75) * len(harmony.chords)) - 0.05
+    return replace(part, notes=part.notes[before if rng.random() < 0.5 else ~before])

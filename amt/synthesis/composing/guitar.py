@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from amt.music.notes import Notes
+from amt.music.notes import Note, Notes
 from amt.synthesis.chance import Rng, log_uniform, pick
-from amt.synthesis.composing.harmony import Harmony
+from amt.synthesis.composing.harmony import Harmony, nearest_pitch
 from amt.synthesis.composing.lines import melody
 from amt.synthesis.instruments import OPEN_STRINGS
 
@@ -36,6 +36,32 @@ def chords(harmony: Harmony) -> Notes:
                 offset_s = max(end_s + rng.normal(0, 0.03), onset_s + 0.08)
                 rows.append((onset_s, offset_s, pitch, velocity))
     return Notes(rows)
+
+
+def power_chords(harmony: Harmony) -> Notes:
+    """Roots and fifths on the low strings, in a rhythm that repeats. Some strokes are muted by the palm."""
+    rng = harmony.rng
+    intervals = pick(rng, ((0, 7), (0, 7, 12), (0, 7, 12), (0,)))
+    muted_share = pick(rng, (0.0, 0.0, 0.5, 0.9))
+    lowest = pick(rng, (38, 40, 40, 45))
+    strokes = [(onset_s, length_s, rng.random() < muted_share) for onset_s, length_s in riff(harmony)]
+    notes = []
+    for index, chord in enumerate(harmony.chords):
+        root = nearest_pitch(lowest, chord[:1], lowest, lowest + 12)
+        for within_s, length_s, muted in strokes:
+            onset_s = index * harmony.chord_s + within_s
+            offset_s = onset_s + (min(0.11, 0.8 * length_s) if muted else length_s - 0.02)
+            notes += [Note(onset_s, offset_s, root + interval, 50 if muted else 95) for interval in intervals]
+    return Notes(notes)
+
+
+def riff(harmony: Harmony) -> list[tuple[float, float]]:
+    """One bar's onsets, from its first beat on, each with the time until the next."""
+    rng = harmony.rng
+    step_s = harmony.beat_s / (4 if harmony.beat_s > 0.5 and rng.random() < 0.3 else 2)
+    steps_s = step_s * np.arange(round(harmony.chord_s / step_s))
+    onsets_s = steps_s[(steps_s == 0) | (rng.random(len(steps_s)) < pick(rng, (0.1, 0.4, 0.6, 0.8, 1.0)))]
+    return list(zip(onsets_s.tolist(), np.diff(onsets_s, append=harmony.chord_s).tolist(), strict=True))
 
 
 def solo(harmony: Harmony) -> Notes:

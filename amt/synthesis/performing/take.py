@@ -1,6 +1,6 @@
 """A take is one playing of a composition: all that the labels say, and all that rendering needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -9,8 +9,9 @@ from amt.music.events import Beats, Keys, Metres, Pedals
 from amt.music.notes import Notes
 from amt.synthesis.chance import Rng
 from amt.synthesis.composing.composition import Composition
-from amt.synthesis.instruments import Instrument
+from amt.synthesis.instruments import DISTORTED_GUITAR, ELECTRIC_GUITAR, Instrument
 from amt.synthesis.performing.casting import Source, Sources
+from amt.synthesis.performing.fonts import Preset
 from amt.synthesis.performing.gestures import Gesture, gestures
 from amt.synthesis.performing.humanising import Clock, PlayedPart, humanise
 from amt.synthesis.performing.pedalling import pedalling
@@ -69,13 +70,22 @@ def _player(rng: Rng, part: PlayedPart, expression: float, sources: Sources) -> 
     instrument = part.written.instrument
     return Player(
         instrument=instrument,
-        source=sources.choose(rng, instrument, part.notes.pitch),
+        source=_source(rng, instrument, part.notes, sources),
         notes=part.notes,
         pedals=part.pedals,
         gestures=gestures(rng, instrument, part.notes, part.written.melodic, expression),
         lead_s=expression * _LEADS_S.get(instrument.family, _OTHER_LEAD_S),
         gain_db=part.written.gain_db,
     )
+
+
+def _source(rng: Rng, instrument: Instrument, notes: Notes, sources: Sources) -> Source:
+    """The amplifier makes a distorted guitar of a clean one, except in fonts, which have their own."""
+    if instrument is DISTORTED_GUITAR:
+        clean = sources.choose(rng, ELECTRIC_GUITAR, notes.pitch)
+        if not isinstance(clean, Preset):
+            return replace(clean, program=instrument.programs[0])
+    return sources.choose(rng, instrument, notes.pitch)
 
 
 def _beats_on(clock: Clock, beats: Beats, duration_s: float) -> Beats:
