@@ -12,6 +12,7 @@ from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.synthesis.chance import Rng, pick
 from amt.synthesis.composing.harmony import Harmony
+from amt.synthesis.composing.repertoire import Genre, of_genre
 
 _KICK = 36
 _SIDE_STICK = 37
@@ -32,6 +33,7 @@ _SHAKERS = (69, 70)
 _STEPS = 4  # to a beat
 _BACKBEATS = {2: (1,), 3: (1, 2), 4: (1, 3)}  # by the bar's length
 _TEMPO_REACH = 1.15  # the factor by which a groove may be hurried or slowed
+_TRIES = 6  # a score is read only when it is picked
 _SOFTEST = 20  # of a groove's velocities. Below it are sticks that bounce, and pads that answer their neighbours
 
 _Stroke = tuple[float, int, float]
@@ -39,13 +41,14 @@ _Stroke = tuple[float, int, float]
 
 
 def recorded_groove(harmony: Harmony, scores: Sequence[Performance]) -> Notes | None:
-    """Some bars of a score that has only drums, in the harmony's metre and near its tempo, if there is one."""
+    """Some bars of a score that has only drums, in the harmony's metre and near its tempo, if one is found."""
     rng = harmony.rng
-    suited = [score for score in scores if score.drums and not score.notes and _suits(score, harmony)]
-    if not suited:
+    genre = Genre.GROOVE if rng.random() < 0.9 else Genre.FILL
+    grooves = of_genre(scores, genre)
+    tried = (pick(rng, grooves) for _ in range(_TRIES if grooves else 0))
+    groove = next((groove for groove in tried if _suits(groove, harmony)), None)
+    if groove is None:
         return None
-    lengths = np.sqrt([len(score.beats or ()) for score in suited])  # most are fills of one bar
-    groove = suited[rng.choice(len(suited), p=lengths / lengths.sum())]
     assert groove.drums and groove.beats
     hits = groove.drums.select((groove.drums.kind >= 0) & (groove.drums.velocity >= _SOFTEST))
     in_beats = (hits.time_s - groove.beats.downbeats_s[0]) / _beat_s(groove)
@@ -104,7 +107,9 @@ def _beat_s(groove: Performance) -> float:
 
 def _suits(groove: Performance, harmony: Harmony) -> bool:
     beats = groove.beats
-    if not beats or len(beats) < 2 or not 1 / _TEMPO_REACH < _beat_s(groove) / harmony.beat_s < _TEMPO_REACH:
+    if not groove.drums or not beats or len(beats) < 2:
+        return False
+    if not 1 / _TEMPO_REACH < _beat_s(groove) / harmony.beat_s < _TEMPO_REACH:
         return False
     return beats.place.max() == harmony.beats_per_chord and 1 in beats.place
 
