@@ -43,6 +43,7 @@ KINDS = {
             "fft": "amt.frontends.fft:FFT",
             "gammatone": "amt.frontends.gammatone:Gammatone",
             "hcqt": "amt.frontends.hcqt:HCQT",
+            "matrix_fft": "amt.frontends.matrix_fft:MatrixFFT",
             "mel": "amt.frontends.mel:Mel",
             "multi_fft": "amt.frontends.multi_fft:MultiFFT",
             "nnaudio_cqt": "amt.frontends.nnaudio_cqt:NnAudioCQT",
