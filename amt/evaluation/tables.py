@@ -26,6 +26,8 @@ _OF_NOTES = {
 }
 _BEYOND_NOTES = {
     "instrument_f1": "Instrument F1",
+    "stream_f1": "Stream F1",
+    "solo_accuracy": "Solos named",
     "beat_f1": "Beat F1",
     "downbeat_f1": "Downbeat F1",
     "key_score": "Key score",

@@ -14,9 +14,10 @@ METRIC_NAMES = frozenset(
         *_POOLED,
         *(f"pooled_{name}" for name in _POOLED),
         *(f"note{kind}_{rate}" for kind in ("", "_offset", "_offset_velocity") for rate in (*_RATES, "overlap")),
-        *(f"{kind}_{rate}" for kind in ("instrument", "beat", "downbeat", "drum") for rate in _RATES),
+        *(f"{kind}_{rate}" for kind in ("instrument", "stream", "beat", "downbeat", "drum") for rate in _RATES),
         *(f"{kind}_{instrument}" for kind in ("note_recall", "instrument_f1") for instrument in NAMES[1:]),
         *map(drum_metric_name, DRUMS),
+        "solo_accuracy",
         "key_score",
         "key_accuracy",
     ]

@@ -1,7 +1,7 @@
 """Every metric that two performances allow.
 
-Metrics come in *aspects*: notes, velocities, instruments, beats, downbeats, key and drums. A reference may have labels
-for only some, and a system may give only some. What is unknown has no score, never a score of zero.
+Metrics come in *aspects*: notes, velocities, instruments, streams, beats, downbeats, key and drums. A reference may
+have labels for only some, and a system may give only some. What is unknown has no score, never a score of zero.
 """
 
 from collections.abc import Collection
@@ -12,7 +12,7 @@ import numpy as np
 from amt.metrics import Metrics
 from amt.metrics.events import beat_metrics, downbeat_metrics, drum_metrics, key_metrics
 from amt.metrics.frames import frame_counts, frame_metrics
-from amt.metrics.instruments import instrument_metrics, recall_by_instrument
+from amt.metrics.instruments import instrument_metrics, recall_by_instrument, solo_metrics, stream_metrics
 from amt.metrics.notes import note_metrics, velocity_metrics
 from amt.metrics.tolerances import MIREX, Tolerances
 from amt.music.events import Beats, Hits
@@ -40,9 +40,19 @@ class Marks:
         return {name: value for metrics in chosen for name, value in metrics.items()}
 
 
-def mark(reference: Performance, estimate: Performance, tolerances: Tolerances = MIREX, notes: bool = True) -> Marks:
-    """`notes` is false for an estimate that says nothing of notes, as against one that found none."""
+def mark(
+    reference: Performance,
+    estimate: Performance,
+    tolerances: Tolerances = MIREX,
+    notes: bool = True,
+    staged: Performance | None = None,
+) -> Marks:
+    """`notes` is false for an estimate that says nothing of notes, as against one that found none.
+
+    `staged` is what stages made of the estimate. Instruments, streams and drums are then scored on that.
+    """
     estimate = as_mirex(estimate)
+    staged = estimate if staged is None else as_mirex(staged)
     true = _at_440_hz(reference, reference.notes)
     found = estimate.notes
     by_aspect = {}
@@ -54,16 +64,35 @@ def mark(reference: Performance, estimate: Performance, tolerances: Tolerances =
             by_aspect["velocities"] = velocity_metrics(true, found, tolerances)
         by_aspect["notes"] |= recall_by_instrument(true, found, tolerances)
         if true.instrument.all():
-            by_aspect["instruments"] = instrument_metrics(true, found, tolerances)
+            by_aspect["instruments"] = instrument_metrics(true, staged.notes, tolerances)
+        if true.player.all():
+            by_aspect["streams"] = stream_metrics(true, staged.notes, tolerances)
+    elif solo := _solo_program(reference):
+        by_aspect["instruments"] = solo_metrics(solo, staged.notes)
     if reference.beats:
         by_aspect["beats"] = beat_metrics(reference.beats, estimate.beats or Beats(), tolerances)
         if len(reference.beats.downbeats_s):
             by_aspect["downbeats"] = downbeat_metrics(reference.beats, estimate.beats or Beats(), tolerances)
     if reference.keys:
         by_aspect["key"] = key_metrics(reference, estimate)
-    if reference.drums and (reference.drums.kind >= 0).any():
-        by_aspect["drums"] = drum_metrics(reference.drums, estimate.drums or Hits(), tolerances)
-    return Marks(by_aspect, _given(estimate, notes), counts)
+    if true_hits := _scored_hits(reference):
+        by_aspect["drums"] = drum_metrics(true_hits, staged.drums or Hits(), tolerances)
+    return Marks(by_aspect, _given(estimate, staged, notes), counts)
+
+
+def can_score_stages(reference: Performance) -> bool:
+    """Whether these labels give a score to instruments, streams or drums."""
+    has_players = bool(reference.notes.player.all() if reference.notes else _solo_program(reference))
+    return has_players or bool(_scored_hits(reference))
+
+
+def _solo_program(reference: Performance) -> int:
+    return reference.parts[0].instrument if len(reference.parts) == 1 else 0
+
+
+def _scored_hits(reference: Performance) -> Hits:
+    hits = reference.drums or Hits()
+    return hits.select(hits.kind >= 0)
 
 
 def as_mirex(estimate: Performance) -> Performance:
@@ -107,14 +136,15 @@ def _frame_counts(reference: Performance, estimate: Performance, tolerances: Tol
     return frame_counts(truth, found, tolerances)
 
 
-def _given(estimate: Performance, notes: bool) -> frozenset[str]:
+def _given(estimate: Performance, staged: Performance, notes: bool) -> frozenset[str]:
     has = {
         "notes": notes,
         "velocities": estimate.notes.velocity.any(),
-        "instruments": estimate.notes.instrument.any(),
+        "instruments": staged.notes.instrument.any(),
+        "streams": staged.notes.player.any(),
         "beats": estimate.beats is not None,
         "downbeats": estimate.beats is not None and estimate.beats.place.any(),
         "key": estimate.keys is not None,
-        "drums": estimate.drums is not None,
+        "drums": staged.drums is not None,
     }
     return frozenset(aspect for aspect, is_given in has.items() if is_given)

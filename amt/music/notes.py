@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from amt.errors import AmtError
+from amt.music.instruments import first_alike
 from amt.music.table import Column, Table
 
 
@@ -42,6 +43,17 @@ class Notes(Table):
         return np.rint(self.pitch - self.cents / 100).astype(int)
 
     @property
+    def player(self) -> np.ndarray:
+        """The part or, where that is unknown, a negative number for each instrument. 0 where both are unknown."""
+        return np.where(self.part > 0, self.part, -first_alike(self.instrument))
+
+    @property
+    def unison(self) -> np.ndarray:
+        """A rising number from 0, which is the same for notes that start together on one pitch."""
+        is_new = (np.diff(self.onset_s, prepend=-np.inf) != 0) | (np.diff(self.pitch, prepend=-np.inf) != 0)
+        return np.cumsum(is_new) - 1
+
+    @property
     def duration_s(self) -> np.ndarray:
         return self.offset_s - self.onset_s
 
@@ -63,6 +75,12 @@ class Notes(Table):
         times = {name: values.clip(0.0, stop_s) for name, values in self.columns.items() if name.endswith("_s")}
         notes = self.replace(**times)
         return notes[notes.offset_s > notes.onset_s]
+
+    def without_unisons(self) -> "Notes":
+        """As one player would play them: of the notes in a unison, the longest."""
+        unison = self.unison
+        longest_first = np.lexsort((-self.offset_s, unison))
+        return self.select(longest_first[np.diff(unison, prepend=-1) > 0])
 
     def next_onset_s(self) -> np.ndarray:
         """When each note's key is next struck; infinity if it never is."""
