@@ -17,6 +17,7 @@ _LATER_POINTS = 8  # spread over the rest of a long note
 _BINS_PER_SEMITONE = 3
 _PARTIALS = np.arange(1, 21)
 _BANDS = 24  # of the spectral envelope
+_BAND_BINS = 10  # from a band's centre to where its weight is a third
 _RANGE = 8.0  # of the levels that are told apart, in nepers: 70 dB
 _BELOW = 48  # silent bins below the spectrum
 _ABOVE = 200
@@ -36,9 +37,10 @@ class NotePatches(nn.Module):
 
     offsets: Tensor
     centres: Tensor
-    combs: Tensor
+    bins: Tensor
+    comb: Tensor
     own_comb: Tensor
-    bands: Tensor
+    partials_to_bands: Tensor
     first_frames: Tensor
     nearest_partial: Tensor
 
@@ -58,15 +60,15 @@ class NotePatches(nn.Module):
         )
         bins = np.arange(_BELOW + len(pitches) + _ABOVE)
         band_centres = np.linspace(_BELOW + 36, _BELOW + len(pitches), _BANDS)
-        from_bands = (bins[:, None] + centres)[:, :, None] - band_centres
         constants = {
             "offsets": offsets,
             "centres": offsets.searchsorted(centres),
             "nearest_partial": np.abs(offsets[:, None] - centres).argmin(axis=1),
             "first_frames": _FIRST_FRAMES.astype(np.float32),
-            "combs": _comb(bins - bins[:, None]),
+            "bins": bins,
+            "comb": _comb(np.arange(-len(bins), len(bins))),
             "own_comb": _comb(offsets),
-            "bands": np.exp(-((from_bands / 10) ** 2)).astype(np.float32),
+            "partials_to_bands": (centres[:, None] - band_centres).astype(np.float32),
         }
         for name, values in constants.items():
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
@@ -85,7 +87,8 @@ class NotePatches(nn.Module):
         sounding = active.gather(2, frames)
 
         levels = F.pad(_levels(spectrum), (_BELOW, _ABOVE)).transpose(2, 3)
-        claimed = active.transpose(1, 2) @ self.combs[fundamental]
+        combs = self.comb[self.bins + (len(self.bins) - fundamental.unsqueeze(2))]
+        claimed = active.transpose(1, 2) @ combs
         patches = self._cut(torch.cat([levels, claimed.unsqueeze(3).float()], dim=3), frames, fundamental)
         others = (patches[..., -1] - sounding.unsqueeze(3) * self.own_comb).clamp(0, 1)
         patches = patches[..., :-1]
@@ -123,7 +126,8 @@ class NotePatches(nn.Module):
 
     def _envelope(self, levels: Tensor, weights: Tensor, fundamental: Tensor) -> Tensor:
         """The mean level in fixed bands of frequency, where a body or a bore has its formants, and how sure it is."""
-        sums = torch.stack([(levels * weights).sum(2), weights.sum(2)], dim=2) @ self.bands[fundamental]
+        bands = torch.exp(-(((fundamental[:, :, None, None] + self.partials_to_bands) / _BAND_BINS) ** 2))
+        sums = torch.stack([(levels * weights).sum(2), weights.sum(2)], dim=2) @ bands
         total, weight = sums.float().unbind(2)
         return torch.cat([total / (weight + 0.5), weight / (weight + 4)], dim=2)
 
