@@ -1,6 +1,6 @@
 """Training audio rendered from scores and from generated music."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,6 +31,7 @@ def rendered(
     samples: str | Path | None = None,
     seed: Whole = 0,
     draw: Mapping[str, Amount] | None = None,
+    optional_fonts: Sequence[str] = (),
     cache_dir: str | None = None,
 ) -> list[Piece]:
     """Scores from `root` and generated music, through sound fonts, the recorded notes in `samples` and the synthesiser.
@@ -48,6 +49,8 @@ def rendered(
     testing_fonts = [find_font(name, *folders) for name in held_out_fonts]
     if in_both := set(training_fonts) & set(testing_fonts):
         raise AmtError(f"{in_both.pop()}: is in both data.fonts and data.held_out_fonts")
+    taken = {*training_fonts, *testing_fonts}
+    training_fonts += [font for font in _those_found(optional_fonts, folders) if font not in taken]
     scores = list_scores(existing_root(root, "rendered"), cache_folder(cache_dir)) if root else []
     unseen = held_out((score.name for score in scores), _HELD_OUT_SHARE)
 
@@ -72,3 +75,9 @@ def rendered(
     for split in ("valid", "test"):
         pieces += clip_pieces(testing, seed, split, clips[split] or 0)
     return pieces
+
+
+def _those_found(names: Sequence[str], folders: Sequence[Path]) -> Iterator[Path]:
+    for name in names:
+        if any(Path(folder, name + suffix).is_file() for folder in folders for suffix in (".sf2", ".sf3")):
+            yield find_font(name, *folders)

@@ -1,6 +1,6 @@
 """Music before anyone has played it. Its times are seconds at a strict tempo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from amt.music.events import Beats, Keys, Metres, Pedals
 from amt.music.notes import Notes
@@ -30,3 +30,8 @@ class Composition:
     beats: Beats | None = None
     metres: Metres | None = None
     keys: Keys | None = None
+
+    def transposed(self, semitones: int) -> "Composition":
+        """For pitched parts alone: a drum's key is no pitch."""
+        parts = [replace(part, notes=part.notes.transposed(semitones)) for part in self.parts]
+        return replace(self, parts=parts, keys=self.keys and self.keys.transposed(semitones))

@@ -1,10 +1,12 @@
 """A key, a pulse and a chord progression, which new music is written over."""
 
+import copy
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from amt.music.events import Beats, Keys, Metres
+from amt.music.notes import Notes
 from amt.synthesis.chance import Rng, log_uniform, pick
 from amt.synthesis.composing.composition import Composition, WrittenPart
 
@@ -22,15 +24,18 @@ _NINTH = (0, 2, 6, 8)
 _SIXTH = (0, 2, 4, 5)
 _CHORDS = (_TRIAD,) * 6 + (_SEVENTH,) * 3 + (_SUSPENDED, _FIFTH, _NINTH, _SIXTH)
 _ROOT_CHANCES = (0.24, 0.12, 0.07, 0.17, 0.22, 0.13, 0.05)  # of each degree, from the tonic
+_EARLY_S = 0.06  # a note that is played so long before a chord belongs to it
 
 
 class Harmony:
     """The first beat is at 0. Scales and chords are arrays of pitch classes, with the tonic or the root first."""
 
-    def __init__(self, rng: Rng, duration_s: float, beats_per_chord: int | None = None) -> None:
+    def __init__(
+        self, rng: Rng, duration_s: float, beats_per_chord: int | None = None, beat_s: float | None = None
+    ) -> None:
         self.rng = rng
         self.duration_s = duration_s
-        self.beat_s = log_uniform(rng, 0.36, 0.95)
+        self.beat_s = beat_s or log_uniform(rng, 0.36, 0.95)
         self.beats_per_chord = beats_per_chord or pick(rng, (2, 2, 3, 4, 4))
         self.chord_s = self.beat_s * self.beats_per_chord
         steps = pick(rng, _SCALES)
@@ -38,6 +43,19 @@ class Harmony:
         self.scale = (np.array(steps) + rng.integers(12)) % 12
         roots = rng.choice(7, int(duration_s / self.chord_s) + 2, p=_ROOT_CHANCES)
         self.chords = [self.scale[(root + np.array(pick(rng, _CHORDS))) % 7] for root in roots]
+
+    def following(self, notes: Notes) -> "Harmony":
+        """With the scale and the chords of an accompaniment: the classes that sound longest, over its lowest note."""
+        followed = copy.copy(self)
+        followed.scale = _longest_classes(notes, 7)
+        followed.chords = []
+        chord = followed.scale[:3]
+        for start_s in self.chord_s * np.arange(len(self.chords)):
+            if struck := notes[np.abs(notes.onset_s + _EARLY_S - start_s - self.chord_s / 2) < self.chord_s / 2]:
+                bass = int(struck.pitch.min()) % 12
+                chord = np.array([bass, *(one for one in _longest_classes(struck, 3) if one != bass)])
+            followed.chords.append(chord)
+        return followed
 
     def chord_at(self, time_s: float) -> np.ndarray:
         return self.chords[min(int(time_s / self.chord_s + 1e-6), len(self.chords) - 1)]
@@ -76,3 +94,8 @@ def nearest_pitch(target: float, classes: np.ndarray, lowest: int, highest: int)
     pitches = np.arange(lowest, highest + 1)
     pitches = pitches[(pitches[:, None] % 12 == classes).any(axis=1)]
     return int(pitches[np.abs(pitches - target).argmin()])
+
+
+def _longest_classes(notes: Notes, most: int) -> np.ndarray:
+    sounding_s = np.bincount(notes.pitch.astype(int) % 12, notes.duration_s)
+    return np.argsort(-sounding_s, kind="stable")[: min(most, np.count_nonzero(sounding_s))]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from amt.music.notes import Note, Notes
-from amt.synthesis.chance import pick
+from amt.synthesis.chance import Rng, pick
 from amt.synthesis.composing.harmony import Harmony, nearest_pitch
 
 _INTERVALS = (0, 0, 1, 2, 2, 2, 2, 3, 4, 5, 7, 12)
@@ -32,27 +32,49 @@ def melody(harmony: Harmony, lowest: int, highest: int, lengths_in_beats: Sequen
 
 def voices(harmony: Harmony, count: int) -> list[Notes]:
     """Lines that move together from chord to chord and breathe together, from the bass up."""
-    breaths = harmony.rng.random(len(harmony.chords)) < 0.13
-    centres = np.linspace(48, 71, count) + harmony.rng.uniform(-4, 5)
-    return [_voice(harmony, centre, breaths, is_bass=index == 0) for index, centre in enumerate(centres)]
-
-
-def _voice(harmony: Harmony, centre: float, breaths: np.ndarray, is_bass: bool) -> Notes:
     rng = harmony.rng
-    lowest = int(centre) - 9
-    highest = int(centre) + 9
-    pitch = centre
+    breaths = rng.random(len(harmony.chords)) < 0.13
+    gaps = np.append(rng.uniform(3.5, 7, max(count - 2, 0)), rng.uniform(6, 11))[: count - 1]
+    centres = rng.uniform(67, 74) + max(count - 4, 0) - np.append(0, gaps.cumsum())
+    pitches = centres
+    voicings = []
+    for chord in harmony.chords:
+        pitches = _voicing(rng, chord, 0.75 * pitches + 0.25 * centres)
+        voicings.append(pitches)
+    return [_voice(harmony, pitches, breaths) for pitches in np.transpose(voicings)[::-1]]
+
+
+def _voicing(rng: Rng, chord: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """From the top down. Each voice stays near its target, and seldom doubles, meets or crosses those above."""
+    tones = np.flatnonzero(np.isin(np.arange(128) % 12, chord))
+    chosen: list[int] = []
+    for target in targets:
+        is_bass = len(chosen) == len(targets) - 1
+        costs = np.abs(tones - target - rng.normal(0, 2.5 if is_bass else 1.8))  # in semitones
+        if chosen:
+            costs += 3.0 * (tones >= chosen[-1]) + 0.5 * (tones > chosen[-1])
+        if is_bass:
+            costs += pick(rng, (0, 6, 6)) * (tones % 12 != chord[0])
+        else:
+            costs += 1.5 * np.isin(tones % 12, np.mod(chosen, 12))
+        chosen.append(tones[costs.argmin()])
+    return np.array(chosen)
+
+
+def _voice(harmony: Harmony, pitches: np.ndarray, breaths: np.ndarray) -> Notes:
+    """With ties and passing notes."""
+    rng = harmony.rng
+    passing_share = pick(rng, (0.05, 0.2, 0.3, 0.5))
     notes: list[Note] = []
-    for index, chord in enumerate(harmony.chords):
-        classes = chord[:1] if is_bass and rng.random() < 0.6 else chord
-        pitch = nearest_pitch(0.75 * pitch + 0.25 * centre + rng.normal(0, 2), classes, lowest, highest)
+    for index, (pitch, following) in enumerate(zip(pitches, np.append(pitches[1:], pitches[-1]), strict=True)):
         onset_s = index * harmony.chord_s
         offset_s = (index + 1 - 0.3 * breaths[index]) * harmony.chord_s
         can_tie = notes and notes[-1].offset_s == onset_s and notes[-1].pitch == pitch
         if can_tie and rng.random() < 0.3:
             notes[-1] = notes[-1]._replace(offset_s=offset_s)
-        elif rng.random() < 0.25 and not breaths[index]:
-            passing = nearest_pitch(pitch + pick(rng, (-1.6, 1.6)), harmony.scale, lowest, highest)
+        elif rng.random() < passing_share and not breaths[index]:
+            step = np.sign(following - pitch) if abs(following - pitch) > 2 else pick(rng, (-1, 1))
+            passing = nearest_pitch(pitch + 1.6 * step, harmony.scale, lowest=0, highest=127)
             middle_s = (onset_s + offset_s) / 2
             notes += [Note(onset_s, middle_s, pitch), Note(middle_s, offset_s, passing)]
         else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from amt.music.instruments import NAMES
 from amt.music.performance import Performance
-from amt.synthesis.chance import Rng
+from amt.synthesis.chance import Rng, pick, pick_weighted
 
 POP_TRACKS = ("MELODY", "BRIDGE", "PIANO")
 """The names of a pop song's parts, as in POP909: the singer, the tunes between the verses, and the accompaniment."""
@@ -72,12 +72,11 @@ def digests(scores: Sequence[Performance]) -> list[str]:
 
 def pick_score(rng: Rng, scores: Sequence[Performance], weights: Mapping[Genre, float]) -> Performance | None:
     """A genre by its weight, among those that the scores have, and then any score of it."""
-    shelves = [of_genre(scores, genre) for genre in weights]
-    chances = np.array([weight * bool(shelf) for shelf, weight in zip(shelves, weights.values(), strict=True)])
-    if not chances.any():
+    available = {genre: weight for genre, weight in weights.items() if of_genre(scores, genre)}
+    if not available:
         return None
-    shelf = shelves[rng.choice(len(shelves), p=chances / chances.sum())]
-    return shelf[int(rng.integers(len(shelf)))]
+    shelf = of_genre(scores, pick_weighted(rng, available))
+    return pick(rng, shelf)
 
 
 def genre_of(score: Performance) -> Genre:

@@ -9,11 +9,13 @@ from amt.synthesis import instruments
 from amt.synthesis.chance import Rng, log_uniform, pick
 from amt.synthesis.composing import guitar, lines
 from amt.synthesis.composing.band import band, drummer
+from amt.synthesis.composing.chamber import chorale, ensemble, solo, sonata
 from amt.synthesis.composing.composition import Composition, WrittenPart
 from amt.synthesis.composing.harmony import Harmony
-from amt.synthesis.composing.passages import for_ensemble, for_one_player, line_for_one_of, passage
+from amt.synthesis.composing.passages import chordal_part, in_time_of, passage
 from amt.synthesis.composing.repertoire import Genre, pick_score
-from amt.synthesis.composing.roles import TUNE_BEATS, backing, tune_for
+from amt.synthesis.composing.roles import TUNE_BEATS
+from amt.synthesis.composing.songs import art_song, pop_song, song
 from amt.synthesis.instruments import Instrument
 
 Scores = Sequence[Performance]
@@ -34,34 +36,6 @@ def guitarist(rng: Rng, duration_s: float, scores: Scores) -> Composition:
     if rng.random() < 0.38:
         return harmony.without_bars(WrittenPart(instruments.GUITAR, guitar.solo(harmony), melodic=True))
     return harmony.in_bars(WrittenPart(instruments.GUITAR, guitar.chords(harmony)))
-
-
-def chorale(rng: Rng, duration_s: float, scores: Scores) -> Composition:
-    players = pick(rng, (instruments.ORCHESTRA,) * 4 + (instruments.BOWED, instruments.VOICES, instruments.VOICES))
-    harmony = Harmony(rng, duration_s, beats_per_chord=1)
-    voices = lines.voices(harmony, count=pick(rng, (2, 3, 4, 4, 4, 4, 5)))
-    return harmony.without_bars(*(line_for_one_of(rng, voice, players) for voice in voices))
-
-
-def ensemble(rng: Rng, duration_s: float, scores: Scores) -> Composition:
-    """Chamber music from a score, or a chorale where the scores have none."""
-    score = pick_score(rng, scores, {Genre.CHAMBER: 1, Genre.SONATA: 1})
-    if not score:
-        return chorale(rng, duration_s, scores)
-    return for_ensemble(rng, passage(rng, duration_s, [score]))
-
-
-def song(rng: Rng, duration_s: float, scores: Scores) -> Composition:
-    """A sung or played tune, alone or accompanied."""
-    harmony = Harmony(rng, duration_s)
-    soloists = instruments.VOICES if rng.random() < 0.72 else instruments.ORCHESTRA
-    tune = tune_for(harmony, pick(rng, soloists))
-    if scores and rng.random() < 0.2:
-        # An art song's piano part is as rich as a solo. This one shares no beat or key with the tune.
-        return Composition([tune, *piano(rng, duration_s, scores).parts])
-    if rng.random() < 0.45:
-        return harmony.in_bars(tune, backing(harmony))
-    return harmony.without_bars(tune)
 
 
 def scatter(rng: Rng, duration_s: float, scores: Scores) -> Composition:
@@ -86,9 +60,13 @@ STYLES: dict[str, Callable[[Rng, float, Scores], Composition]] = {
     "piano": piano,
     "keyboard": keyboard,
     "guitar": guitarist,
+    "solo": solo,
     "chorale": chorale,
     "ensemble": ensemble,
+    "sonata": sonata,
     "song": song,
+    "art_song": art_song,
+    "pop_song": pop_song,
     "band": band,
     "drums": drummer,
     "scatter": scatter,
@@ -99,7 +77,8 @@ STYLES: dict[str, Callable[[Rng, float, Scores], Composition]] = {
 def _keyboard_music(rng: Rng, duration_s: float, scores: Scores, instrument: Instrument) -> Composition:
     score = pick_score(rng, scores, _AT_THE_KEYBOARD)
     if score and rng.random() < 0.88:
-        return for_one_player(passage(rng, duration_s, [score]), instrument)
+        music = passage(rng, duration_s, score, log_uniform(rng, 0.75, 1.6), featured=score.notes)
+        return in_time_of(music, chordal_part(music, music.notes, instrument)).transposed(int(rng.integers(-5, 6)))
     harmony = Harmony(rng, duration_s)
     lowest = int(rng.integers(58, 78))
     notes = Notes.join([lines.accompaniment(harmony), lines.melody(harmony, lowest, lowest + 22, TUNE_BEATS)])
