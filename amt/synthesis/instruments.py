@@ -64,7 +64,7 @@ BOWED = (
     Instrument("double bass", "bowed", 28, 57, programs=(44,)),
 )
 WINDS = (
-    Instrument("flute", "flute", 60, 96, programs=(74, 74, 75, 73)),
+    Instrument("flute", "flute", 60, 96, programs=(74,) * 6 + (73, 75)),
     Instrument("oboe", "reed", 58, 89, programs=(69,)),
     Instrument("cor anglais", "reed", 52, 79, programs=(70,)),
     Instrument("clarinet", "clarinet", 50, 91, programs=(72,)),
@@ -73,7 +73,7 @@ WINDS = (
     Instrument("alto saxophone", "reed", 49, 81, programs=(66,)),
     Instrument("tenor saxophone", "reed", 44, 76, programs=(67,)),
     Instrument("baritone saxophone", "reed", 36, 69, programs=(68,)),
-    Instrument("trumpet", "brass", 54, 84, programs=(57, 57, 60)),
+    Instrument("trumpet", "brass", 54, 84, programs=(57,) * 7 + (60,)),
     Instrument("horn", "brass", 39, 77, programs=(61,)),
     Instrument("trombone", "brass", 38, 72, programs=(58,)),
     Instrument("tuba", "brass", 28, 58, programs=(59,)),

@@ -16,13 +16,33 @@ from amt.synthesis.composing.harmony import Harmony, nearest_pitch
 from amt.synthesis.composing.passages import line_for_one_of
 from amt.synthesis.composing.roles import tune_for
 
-_RECORDED_GROOVE_SHARE = 0.55  # where the scores have one that suits
+_RECORDED_GROOVE_SHARE = 0.5  # where the scores have one that suits
 _ELECTRIC_PIANO = instruments.for_program(5)
 
 
 def band(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composition:
-    harmony = Harmony(rng, duration_s, beats_per_chord=pick(rng, (4,) * 10 + (3, 2)))
-    drums, swing = _drums(harmony, scores, with_kit=rng.random() < 0.86)
+    return _band(_harmony(rng, duration_s), scores, with_kit=rng.random() < 0.95)
+
+
+def band_without_kit(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composition:
+    return _band(_harmony(rng, duration_s), scores, with_kit=False)
+
+
+def drummer(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composition:
+    harmony = _harmony(rng, duration_s)
+    drums, _ = _drums(harmony, scores, with_kit=True)
+    return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, drums)), keys=Keys())
+
+
+def _harmony(rng: Rng, duration_s: float) -> Harmony:
+    """From a ballad to punk, and mostly near 110 beats a minute."""
+    beat_s = np.exp(rng.triangular(*np.log([0.27, 0.54, 1.05])))
+    return Harmony(rng, duration_s, beats_per_chord=pick(rng, (4,) * 14 + (3, 2)), beat_s=float(beat_s))
+
+
+def _band(harmony: Harmony, scores: Sequence[Performance], with_kit: bool) -> Composition:
+    rng = harmony.rng
+    drums, swing = _drums(harmony, scores, with_kit)
     parts = [_chords(harmony) for _ in range(pick(rng, (1, 1, 2, 2, 2, 3)))]
     if rng.random() < 0.93:
         instrument = instruments.SYNTH_BASS if rng.random() < 0.1 else instruments.BASS
@@ -31,12 +51,6 @@ def band(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composit
     if drums:
         parts.append(WrittenPart(instruments.DRUMS, drums, gain_db=rng.uniform(-6, 7)))
     return harmony.in_bars(*(_with_a_rest(harmony, part) for part in parts))
-
-
-def drummer(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composition:
-    harmony = Harmony(rng, duration_s, beats_per_chord=pick(rng, (4,) * 10 + (3,)))
-    drums, _ = _drums(harmony, scores, with_kit=True)
-    return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, drums)), keys=Keys())
 
 
 def bass_line(harmony: Harmony, drums: Notes) -> Notes:
@@ -68,11 +82,11 @@ def bass_line(harmony: Harmony, drums: Notes) -> Notes:
 def _drums(harmony: Harmony, scores: Sequence[Performance], with_kit: bool) -> tuple[Notes, float]:
     """The kit and any percussion as one part, and the swing that the others are to follow."""
     rng = harmony.rng
-    percussion = drumming.percussion(harmony) if rng.random() < 0.25 else Notes()
+    percussion = drumming.percussion(harmony) if rng.random() < (0.25 if with_kit else 0.15) else Notes()
     if with_kit and rng.random() < _RECORDED_GROOVE_SHARE and (groove := drumming.recorded_groove(harmony, scores)):
         return Notes.join([groove, percussion]), 0.0
-    written = Notes.join([drumming.new_groove(harmony) if with_kit else Notes(), percussion])
-    swing = rng.uniform(0.08, 0.18) if rng.random() < 0.15 else 0.0
+    swing = rng.uniform(0.08, 0.2) if rng.random() < 0.2 else 0.0
+    written = Notes.join([drumming.new_groove(harmony, swung=swing > 0) if with_kit else Notes(), percussion])
     return _swung(harmony, WrittenPart(instruments.DRUMS, written), swing).notes, swing
 
 

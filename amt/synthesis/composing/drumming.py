@@ -61,11 +61,13 @@ def recorded_groove(harmony: Harmony, scores: Sequence[Performance]) -> Notes | 
     return _as_notes(_on_other_drums(rng, hits))
 
 
-def new_groove(harmony: Harmony) -> Notes:
+def new_groove(harmony: Harmony, swung: bool = False) -> Notes:
     """One bar that repeats, with small changes, and now and then a fill and a crash."""
     rng = harmony.rng
     steps = _STEPS * harmony.beats_per_chord
-    usual = _kicks_and_snares(harmony) + _timekeeping(harmony)
+    jazz = swung and rng.random() < 0.5
+    usual = _jazz_time(harmony) if jazz else _kicks_and_snares(harmony) + _timekeeping(harmony)
+    flam_share = pick(rng, (0.0,) * 6 + (0.1, 0.5))
     fill_share = pick(rng, (0.0, 0.15, 0.4))
     crash_share = pick(rng, (0.0, 0.1, 0.5))
     crashes = (pick(rng, _CRASHES), pick(rng, _CRASHES))
@@ -75,12 +77,14 @@ def new_groove(harmony: Harmony) -> Notes:
         bar = [stroke for stroke in usual if rng.random() < 0.96]
         if rng.random() < 0.3:
             bar.append((2 * int(rng.integers(steps // 2)), pick(rng, (_KICK, _KICK, _SNARE)), 75))
+        if jazz:
+            bar += _comping(harmony)
         if rng.random() < (0.8 if filled else crash_share):
             bar = [stroke for stroke in bar if stroke[0] or stroke[1] == _KICK] + [(0, pick(rng, crashes), 100)]
         if filled := rng.random() < fill_share:
             start = steps - _STEPS * pick(rng, (1, 1, 2))
             bar = [stroke for stroke in bar if stroke[0] < start] + _fill(harmony, start, steps)
-        bars.append(bar)
+        bars.append(bar + _grace_strokes(harmony, bar, flam_share))
     return _in_turn(harmony, bars)
 
 
@@ -130,12 +134,18 @@ def _kicks_and_snares(harmony: Harmony) -> list[_Stroke]:
     backbeats = [_STEPS * beat for beat in _BACKBEATS[harmony.beats_per_chord]]
     if harmony.beats_per_chord == 4 and rng.random() < 0.1:  # half time
         backbeats = [2 * _STEPS]
+    elif harmony.beat_s > 0.45 and rng.random() < 0.08:  # double time
+        backbeats = list(steps[2::_STEPS])
     snare = pick(rng, (_SNARE,) * 10 + (40, 40, _SIDE_STICK, _SIDE_STICK, _HI_HAT, pick(rng, _TOMS)))
     strokes: list[_Stroke] = [(step, snare, 100) for step in backbeats]
     four_on_the_floor = rng.random() < 0.2
-    busy = rng.uniform(0, 0.45)
-    ghosts = pick(rng, (0, 0, 0, 0.1, 0.3))
+    busy = 4.0 if rng.random() < 0.04 else rng.uniform(0, 0.45)  # on every step, with two pedals
+    ghosts = pick(rng, (0,) * 8 + (0.1, 0.1, 0.3, 0.3, 1.0))
     tom_share = pick(rng, (0,) * 6 + (0.3,))
+    with_tom = pick(rng, backbeats) if rng.random() < 0.08 else None
+    if with_tom is not None:  # in place of the snare, or with it
+        strokes = [stroke for stroke in strokes if stroke[0] != with_tom or rng.random() < 0.4]
+        strokes.append((with_tom, pick(rng, _TOMS), 100))
     for step in steps:
         on_beat = step % _STEPS == 0
         if step in backbeats:
@@ -155,7 +165,7 @@ def _timekeeping(harmony: Harmony) -> list[_Stroke]:
     rng = harmony.rng
     if rng.random() < 0.15:
         return []
-    key = pick(rng, (_HI_HAT,) * 9 + (_OPEN_HI_HAT,) * 2 + (_RIDE,) * 4 + (59, 53, _FLOOR_TOM, _PEDAL))
+    key = pick(rng, (_HI_HAT,) * 9 + (_OPEN_HI_HAT,) * 2 + (_RIDE,) * 4 + (59, 53, 49, _FLOOR_TOM, _PEDAL))
     every = pick(rng, (2, 2, 2, 2, 4, 1 if harmony.beat_s > 0.5 else 4))
     accent = rng.uniform(0, 35)
     opened = pick(rng, (0, 0, 0.2, 1)) * (key == _HI_HAT)
@@ -166,6 +176,37 @@ def _timekeeping(harmony: Harmony) -> list[_Stroke]:
     if key == _RIDE and rng.random() < 0.3:
         strokes += [(_STEPS * beat, _PEDAL, 80) for beat in _BACKBEATS[harmony.beats_per_chord]]
     return strokes
+
+
+def _jazz_time(harmony: Harmony) -> list[_Stroke]:
+    """The ride pattern, with the hi-hat's pedal on the backbeats. The swing is added later."""
+    rng = harmony.rng
+    key = pick(rng, (_RIDE,) * 6 + (59, _HI_HAT, _SNARE))
+    feathered = rng.random() < 0.3
+    strokes: list[_Stroke] = []
+    for beat in range(harmony.beats_per_chord):
+        step = _STEPS * beat
+        strokes.append((step, key, 80))
+        if beat in _BACKBEATS[harmony.beats_per_chord]:
+            strokes += [(step, _PEDAL, 90), (step + 2, key, 65)]
+        if feathered:
+            strokes.append((step, _KICK, 45))
+    return strokes
+
+
+def _comping(harmony: Harmony) -> list[_Stroke]:
+    """A jazz drummer's remarks, which differ in every bar."""
+    rng = harmony.rng
+    steps = [step for step in range(0, _STEPS * harmony.beats_per_chord, 2) if rng.random() < 0.3]
+    return [(step, pick(rng, (_SNARE, _SNARE, _SNARE, _KICK)), rng.uniform(35, 95)) for step in steps]
+
+
+def _grace_strokes(harmony: Harmony, bar: list[_Stroke], share: float) -> list[_Stroke]:
+    """What makes flams of a share of the strokes on the snare and the toms."""
+    rng = harmony.rng
+    flams = [stroke for stroke in bar if stroke[0] and stroke[1] in (_SNARE, *_TOMS) and rng.random() < share]
+    step_s = harmony.beat_s / _STEPS
+    return [(step - rng.uniform(0.035, 0.06) / step_s, key, 0.8 * velocity) for step, key, velocity in flams]
 
 
 def _fill(harmony: Harmony, start: int, stop: int) -> list[_Stroke]:

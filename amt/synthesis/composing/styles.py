@@ -8,7 +8,7 @@ from amt.music.performance import Performance
 from amt.synthesis import instruments
 from amt.synthesis.chance import Rng, log_uniform, pick
 from amt.synthesis.composing import guitar, lines
-from amt.synthesis.composing.band import band, drummer
+from amt.synthesis.composing.band import band, band_without_kit, drummer
 from amt.synthesis.composing.chamber import chorale, ensemble, solo, sonata
 from amt.synthesis.composing.composition import Composition, WrittenPart
 from amt.synthesis.composing.harmony import Harmony
@@ -68,6 +68,7 @@ STYLES: dict[str, Callable[[Rng, float, Scores], Composition]] = {
     "art_song": art_song,
     "pop_song": pop_song,
     "band": band,
+    "backing": band_without_kit,
     "drums": drummer,
     "scatter": scatter,
     "noise": noise,

@@ -13,6 +13,7 @@ from amt.synthesis.instruments import Instrument
 _LEAD_IN_S = 0.1
 _USUAL_VELOCITY = 78
 _FASTEST_REPEAT_S = 0.07
+_FASTEST_FLAM_S = 0.035
 _SHORTEST_LABEL_S = 0.03
 
 
@@ -91,7 +92,8 @@ def _touch(rng: Rng, instrument: Instrument, notes: Notes) -> np.ndarray:
 
 def _with_time_to_repeat(rng: Rng, instrument: Instrument, notes: Notes) -> Notes:
     """One player sounds a key once at a time, and lets it go a little before playing it again."""
-    notes = notes[notes.next_onset_s() - notes.onset_s > _FASTEST_REPEAT_S]
+    fastest_s = _FASTEST_FLAM_S if instrument.family == "drums" else _FASTEST_REPEAT_S
+    notes = notes[notes.next_onset_s() - notes.onset_s > fastest_s]
     gap_s = rng.uniform(0, 0.015 if instrument.struck else 0.06, len(notes))
     latest_s = np.maximum(notes.next_onset_s() - gap_s, notes.onset_s + 0.06)
     return notes.replace(offset_s=np.minimum(notes.offset_s, latest_s), release_s=np.minimum(notes.release_s, latest_s))
