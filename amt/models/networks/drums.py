@@ -86,16 +86,16 @@ class DrumNetwork(Network):
     def __init__(
         self,
         frontend: Frontend,
-        bands: int = 64,
-        filters: Sequence[int] = (16, 16, 32),
-        channels: int = 96,
-        dilations: Sequence[int] = (1, 2, 4, 8, 16, 32, 48, 1),
+        bands: int = 96,
+        filters: Sequence[int] = (32, 32, 32, 48),
+        channels: int = 128,
+        dilations: Sequence[int] = (1, 2, 4, 8, 16, 32, 48, 24, 3, 1),
         dropout: float = 0.1,
     ) -> None:
         super().__init__()
         self.bands = _Bands(frontend, bands)
         layers: list[nn.Module] = []
-        inputs = 2
+        inputs = 2 * frontend.channels
         for index, outputs in enumerate(filters):
             stride = 2 if index else 1
             layers += [nn.Conv2d(inputs, outputs, 3, (1, stride), 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()]
@@ -118,7 +118,7 @@ class DrumNetwork(Network):
 
 
 class _Bands(nn.Module):
-    """`[batch, 2, frames, bands]`: each band's arithmetic and geometric mean, as logarithms and at any volume alike.
+    """`[batch, features, frames, bands]`: each band's arithmetic and geometric mean, as logarithms at any volume.
 
     The second follows the noise between a backing's partials, which is where a quiet drum shows.
     """
@@ -137,13 +137,13 @@ class _Bands(nn.Module):
 
     def forward(self, spectrum: Tensor) -> Tensor:
         with full_precision(spectrum.device):
-            magnitudes = magnitude(spectrum[:, :, 0])
+            magnitudes = magnitude(spectrum).transpose(1, 2)
             means = magnitudes @ self.weights
-            level = F.avg_pool1d(means.mean(2).unsqueeze(1), 2 * self.reach_frames + 1, 1, self.reach_frames)
-            level = level.transpose(1, 2) + _SILENCE
+            level = F.avg_pool1d(means[:, :1].mean(3), 2 * self.reach_frames + 1, 1, self.reach_frames)
+            level = level.unsqueeze(3) + _SILENCE
             floor = _FLOOR * level
-            logs = torch.stack([(means + floor).log(), (magnitudes + floor).log() @ self.weights], dim=1)
-            return (logs - level.log().unsqueeze(1) + 1.5) / 2
+            logs = torch.cat([(means + floor).log(), (magnitudes + floor).log() @ self.weights], dim=1)
+            return (logs - level.log() + 1.5) / 2
 
 
 def _block(channels: int, dilation: int, dropout: float) -> nn.Module:

@@ -24,6 +24,7 @@ from amt.training.tasks.base import Task
 class AudioTask(Task):
     abstract = True
     model: Model
+    mixture: type[Mixture] = Mixture
 
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__(settings)
@@ -68,7 +69,7 @@ class AudioTask(Task):
         for piece in (*recorded, *self.valid):
             targets.check(piece.name, labels(piece))
         self.cache.prepare([*self.train, *self.valid, *self.test])
-        mixture = Mixture(mix, self.cache)
+        mixture = self.mixture(mix, self.cache)
         self.batches = Batches(mixture, self.model, settings.augment, settings.batch, settings.seed, targets)
 
         lines = [f"on {settings.data.name} ({len(self.train)} train, {len(self.valid)} valid, {len(self.test)} test)"]

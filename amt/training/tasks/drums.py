@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from amt.data.overdubbing import Overdubbing
 from amt.data.pieces import Piece
 from amt.inference.scorer import Scorer
 from amt.inference.tape import Tape
@@ -30,6 +31,7 @@ class DrumTask(StageTask):
 
     outputs = ("hit", "force", "variant", "kit")
     wanted_labels = "labelled drum hits"
+    mixture = Overdubbing
 
     def is_labelled(self, labels: Performance) -> bool:
         return labels.drums is not None
