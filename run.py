@@ -6,9 +6,9 @@ python run.py pytest
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -17,16 +17,25 @@ SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(SCRIPTS / "python")
 
 
+def base_python() -> str:
+    """The version that the pins have builds for, which need not be the one that runs this script."""
+    version = (ROOT / ".python-version").read_text().strip()
+    found = sys.executable if sys.version.startswith(f"{version}.") else shutil.which(f"python{version}")
+    return found or sys.exit(f"amt needs Python {version}, and python{version} is not on the PATH.")
+
+
 def install() -> None:
     stamp = ENVIRONMENT / "installed.txt"
-    wanted = str(ROOT) + (ROOT / "requirements.txt").read_text() + (ROOT / "pyproject.toml").read_text()
+    pins = (".python-version", "requirements.txt", "pyproject.toml")
+    wanted = str(ROOT) + "".join((ROOT / name).read_text() for name in pins)
     if stamp.exists() and stamp.read_text() == wanted:
         return
+    create = [base_python(), "-m", "venv", "--clear", str(ENVIRONMENT)]
     print(f"Installing into {ENVIRONMENT}; this happens once and takes a few minutes.", file=sys.stderr, flush=True)
-    venv.create(ENVIRONMENT, with_pip=True)
     pip = [PYTHON, "-m", "pip", "install", "-qq", "--disable-pip-version-check", "--no-compile"]
-    if subprocess.call([*pip, "-r", "requirements.txt", "-e", ".[dev]"], cwd=ROOT):
-        sys.exit("The installation failed; pip's message is above.")
+    for step in (create, [*pip, "-r", "requirements.txt", "-e", ".[dev]"]):
+        if subprocess.call(step, cwd=ROOT):
+            sys.exit("The installation failed; the reason is above.")
     stamp.write_text(wanted)
 
 
