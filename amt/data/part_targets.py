@@ -17,11 +17,6 @@ _MOST_IN_A_LINE = 1.35  # notes at a time, on average. A part with more has seve
 _RESTING_SHARE = 0.25  # of the ensembles get a player who is silent throughout
 
 
-def players_of(notes: Notes) -> np.ndarray:
-    """A number for each note's player. Where parts are not labelled, each instrument has one."""
-    return 129 * notes.part + notes.instrument
-
-
 class PartTargets(Targets):
     """Rows of pitch 0 fill each excerpt up. `seat_known` marks the seats that count, and a `player` of 0 is not one."""
 
@@ -54,7 +49,7 @@ class PartTargets(Targets):
         notes, played = misheard(rng, true)
         first = rng.integers(max(len(notes) - MOST_NOTES, 0) + 1)
         chosen = np.argsort(notes[:, 0])[first : first + MOST_NOTES]
-        playing = played[chosen] @ (players_of(true)[:, None] == ensemble.players)
+        playing = played[chosen] @ (true.player[:, None] == ensemble.players)
 
         instruments = np.zeros((len(chosen), STRAY + 1))
         instruments[:, :STRAY] = playing @ (ensemble.timbres[:, None] == np.arange(STRAY))
@@ -84,7 +79,7 @@ class _Ensemble:
 
     @classmethod
     def of(cls, rng: np.random.Generator, notes: Notes) -> "_Ensemble":
-        players, first, player = np.unique(players_of(notes), return_index=True, return_inverse=True)
+        players, first, player = np.unique(notes.player, return_index=True, return_inverse=True)
         timbres = timbre_of(notes.instrument[first])
         several = np.array([_notes_at_a_time(notes, player == one) > _MOST_IN_A_LINE for one in range(len(players))])
         timbres[several & (timbres == INDEX["voice"])] = INDEX["ensemble"]  # a choir's chords

@@ -5,6 +5,8 @@ defaults:
   - override /data: rendered
 
 data:
+  draw: {ensemble: 22, chorale: 15, sonata: 7, solo: 10, pop_song: 12, art_song: 4, song: 3, band: 12, piano: 6, guitar: 6,
+         keyboard: 2}
   clips: {train: 30000, valid: 96}
   epoch_steps: 4000
   default_limit: {max_steps: 12000}

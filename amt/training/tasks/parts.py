@@ -15,7 +15,7 @@ from amt.evaluation import eligibility
 from amt.inference.scorer import Scorer
 from amt.inference.tape import Tape
 from amt.metrics import Metrics
-from amt.metrics.instruments import instrument_metrics
+from amt.metrics.instruments import instrument_metrics, stream_metrics
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.stages.parts import with_parts
@@ -66,11 +66,12 @@ class PartTask(StageTask):
         given = Performance(Notes(heard_rightly(true).notes))
         with Tape.of(self.cache.samples(piece)) as tape:
             evidence = Evidence.of(given.notes, hear(scorer, given, tape))
-        players = sorted(set(zip(true.part.tolist(), true.instrument.tolist(), strict=True)))
+        _, first_notes = np.unique(true.player, return_index=True)
         found = with_parts(given, evidence, ()).notes
-        told = with_parts(given, evidence, tuple(program for _, program in players)).notes
+        told = with_parts(given, evidence, tuple(true.instrument[first_notes].tolist())).notes
         return {
             "instrument_f1": instrument_metrics(true, found)["instrument_f1"],
+            "stream_f1": stream_metrics(true, found)["stream_f1"],
             "told_instrument_f1": instrument_metrics(true, told)["instrument_f1"],
         }
 
