@@ -10,6 +10,7 @@ from xml.parsers import expat
 from amt.errors import AmtError
 
 MAX_UNPACKED_BYTES = 200_000_000
+MAX_TAGS = 10_000_000
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, KeyError, ValueError, RuntimeError)
 """What the standard library raises on a damaged or encrypted archive."""
 
@@ -44,6 +45,8 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _parse(data: bytes) -> Element:
+    if data.count(b"<") > MAX_TAGS:
+        raise AmtError(f"has more than the limit of {MAX_TAGS:,} XML tags")
     builder = TreeBuilder()
     parser = expat.ParserCreate()
     parser.buffer_text = True

@@ -112,7 +112,7 @@ class PartReader:
         pitch = self._drum_key(note) if is_drum else self._pitch(note)
         if pitch is None or not length or note.find("cue") is not None:
             return []
-        ties = [tie.get("type") for tie in note.findall("tie")]
+        ties = [tie.get("type") for tie in (*note.iter("tie"), *note.iter("tied"))]
         staccato = next(note.iter("staccato"), None) is not None
         velocity = _velocity(note.get("dynamics"))
         return [
