@@ -11,6 +11,7 @@ from amt.errors import AmtError
 from amt.files.naming import output_names
 
 _MAX_HOURS = 2
+_SCORE_SUFFIXES = (".mid", ".midi", ".musicxml", ".mxl")
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -37,7 +38,7 @@ def _parse(arguments: Sequence[str]) -> Namespace:
     parser = Parser(
         "render", "scores/ -o labelled --font FluidR3_GM", more=" Subfolders are kept, so train/ and test/ stay splits."
     )
-    parser.add_argument("scores", type=Path, metavar="FOLDER_OR_FILE", help="MIDI or .notes.tsv files")
+    parser.add_argument("scores", type=Path, metavar="FOLDER_OR_FILE", help="MIDI, MusicXML or .notes.tsv files")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     parser.add_argument("--font", metavar="NAME_OR_FILE", help="a sound font (default: the built-in synthesiser)")
     parser.add_argument("--instrument", type=int, default=1, metavar="1..128", help="for notes that name none")
@@ -76,9 +77,9 @@ def _outputs(scores: Path, output: Path) -> dict[Path, tuple[Path, Path]]:
     table_suffix = suffix_of("tsv")
     top = scores if scores.is_dir() else scores.parent
     found = find_files(top) if scores.is_dir() else [scores]
-    paths = [path for path in found if path.name.lower().endswith((".mid", ".midi", table_suffix))]
+    paths = [path for path in found if path.name.lower().endswith((*_SCORE_SUFFIXES, table_suffix))]
     if not paths:
-        raise AmtError(f"{scores}: holds no MIDI files")
+        raise AmtError(f"{scores}: holds no MIDI files or MusicXML")
     names = output_names([path.with_name(path.name.replace(table_suffix, ".tsv")) for path in paths])
     outputs = {}
     for path, name in zip(paths, names, strict=True):
