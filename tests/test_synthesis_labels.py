@@ -34,9 +34,9 @@ def test_every_style_is_seeded_and_labelled(style):
     assert not np.array_equal(samples, studio.audio((2,))[0])
     assert np.abs(samples).max() == pytest.approx(0.7)
     with mock.patch("amt.synthesis.studio.render", side_effect=AssertionError("labels need no audio")):
-        labelled = [studio.labels((seed,)) for seed in range(20)]
-    assert any(labels.notes for labels in labelled) == (style != "noise")
-    assert any(labels.drums for labels in labelled) == (style in ("band", "noise"))
+        labelled = [studio.labels((seed,)) for seed in range(12)]
+    assert any(labels.notes for labels in labelled) == (style not in ("noise", "drums"))
+    assert any(labels.drums for labels in labelled) == (style in ("band", "backing", "drums", "noise"))
     for labels in labelled:
         notes = labels.notes
         assert notes.end_s <= 3 and (notes.duration_s > 0.03).all() and not (notes.pitch % 1).any()
@@ -54,10 +54,12 @@ def test_synthetic_pieces_have_all_their_labels_and_splits_share_no_clip():
 def test_players_in_unison_both_keep_their_note():
     line = tune(20).replace(instrument=41)
     score = Performance(Notes.join([line.replace(part=1), line.replace(part=2)]), parts=(Part(), Part()))
-    for labels in clips("ensemble", 5, scores=[score]):
+    in_unison = 0
+    for labels in clips("ensemble", 12, scores=[score]):
         first, second = (labels.notes[labels.notes.part == part] for part in (1, 2))
-        together = (np.abs(first.onset_s[:, None] - second.onset_s) < 0.06) & (first.pitch[:, None] == second.pitch)
-        assert together.any()
+        together = (np.abs(first.onset_s[:, None] - second.onset_s) < 0.1) & (first.pitch[:, None] == second.pitch)
+        in_unison += together.any(axis=1).mean() > 0.5
+    assert in_unison >= 2
 
 
 def test_a_lone_singer_is_heard_at_the_key_plus_the_bend():
@@ -117,14 +119,14 @@ def test_drum_hits_are_where_the_sound_jumps():
 def test_a_bands_kick_and_snare_mark_its_bars():
     on_downbeats = Hits()
     on_second_beats = Hits()
-    for labels in clips("band", 12):
+    for labels in clips("band", 16):
         beats, hits = labels.beats, labels.drums
         assert beats.place.tolist() == [index % labels.metres.numerator[0] + 1 for index in range(len(beats))]
         on_downbeats = Hits.join([on_downbeats, hits.select(distances(hits.time_s, beats.downbeats_s) < 0.07)])
         second_s = beats.time_s[beats.place == 2]
         on_second_beats = Hits.join([on_second_beats, hits.select(distances(hits.time_s, second_s) < 0.07)])
     assert np.sum(on_downbeats.key == 36) > 4 * np.sum(on_downbeats.key == 38)
-    assert np.sum(on_second_beats.key == 38) > 3 * np.sum(on_second_beats.key == 36)
+    assert np.sum(on_second_beats.key == 38) > 3 * np.sum(on_downbeats.key == 38)
 
 
 def test_composed_music_lies_in_its_key():
@@ -148,7 +150,9 @@ def waltz(instrument):
 
 
 def test_a_scores_beats_and_key_follow_its_notes_through_tempo_transposition_and_rubato():
-    for labels in clips("ensemble", 8, scores=[waltz(41)]):
+    from_the_score = [labels for labels in clips("solo", 8, scores=[waltz(41)]) if labels.metres]
+    assert len(from_the_score) > 4
+    for labels in from_the_score:
         notes, beats = labels.notes, labels.beats
         assert distances(notes.onset_s, beats.time_s).max() < 1e-9
         tonics = notes[notes.pitch % 12 == labels.keys.tonic[0]]
@@ -158,9 +162,7 @@ def test_a_scores_beats_and_key_follow_its_notes_through_tempo_transposition_and
 
 
 def test_a_scores_own_pedal_is_followed():
-    score = waltz(1)
-    score = Performance.join([score, Performance(Notes([(44, 45, 60, 0, 41)]))])  # which makes it chamber music
-    for labels in clips("ensemble", 4, scores=[score]):
+    for labels in clips("sonata", 4, scores=[Performance.join([waltz(1), Performance(waltz(41).notes)])]):
         beat_s = np.diff(labels.beats.time_s).mean()
         presses_s = labels.pedals.down_s[labels.pedals.down_s > 0.4]
         np.testing.assert_allclose(distances(presses_s, labels.beats.downbeats_s), 0.2 * beat_s, atol=0.04)

@@ -12,6 +12,9 @@ from amt.errors import AmtError, Setting
 from amt.runtime import registry
 from amt.settings import Count, Positive, WithOptions
 
+# An experiment sets these for `data=rendered`, and they stay in its config when other data is chosen.
+_RENDERING_KEYS = ("clips", "draw")
+
 
 @dataclass(frozen=True)
 class DataSettings(WithOptions):
@@ -96,8 +99,10 @@ def _built(data: DataSettings, key: str) -> list[Piece]:
     options = dict(data.options)
     if data.name == "synthetic" and options.pop("manifest", None):  # the default, where no data set was chosen
         raise AmtError(Setting("manifest"), " lists recordings of your own, so add data=folder")
-    if "cache_dir" in inspect.signature(registry.lookup("data", data.name)).parameters:
+    parameters = inspect.signature(registry.lookup("data", data.name)).parameters
+    if "cache_dir" in parameters:
         options["cache_dir"] = data.cache_dir
+    options = {name: value for name, value in options.items() if name in parameters or name not in _RENDERING_KEYS}
     return list(registry.build("data", {"name": data.name, **options}, key=key))
 
 
