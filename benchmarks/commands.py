@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from amt.cli import COMMANDS
 from amt.runtime.shipped import locate
@@ -23,17 +25,24 @@ for piece in range(int(sys.argv[3])):
 _MOST_DIFFERENT = 30
 _MOST_MB = 700
 _MOST_GROWTH = 1.25
+_MOST_FOR_STAGES = 0.5  # of the time that the notes alone take
+_STAGE_ROUNDS = 3
 
 
-def measure(label: str, *arguments: object) -> float:
+class Cost(NamedTuple):
+    time_s: float
+    peak_mb: float
+
+
+def measure(label: str, *arguments: object) -> Cost:
     start = time.perf_counter()
     child = subprocess.Popen([sys.executable, "-m", "amt", *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
-    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"| {label} | {time.perf_counter() - start:.2f} s | {peak_mb:.0f} MB |", flush=True)
+    cost = Cost(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    print(f"| {label} | {cost.time_s:.2f} s | {cost.peak_mb:.0f} MB |", flush=True)
     if status:
         sys.exit(f"{label} failed")
-    return peak_mb
+    return cost
 
 
 def recordings(folder: Path, seconds: int, count: int = 1) -> Path:
@@ -60,14 +69,27 @@ def start_up(scratch: Path) -> None:
     measure("`export accurate`", "export", "accurate", "-o", scratch / "a.onnx")
 
 
+def stages(scratch: Path) -> None:
+    """What parts and drums add to `accurate`. The two commands take turns, so that a busy spell slows both."""
+    source = recordings(scratch, 360)
+
+    def time_s(find: str) -> float:
+        return measure(f"`transcribe --find {find}`, 6 min", "transcribe", source, "--find", find, "--force").time_s
+
+    added = statistics.median(time_s("notes,parts,drums") / time_s("notes") - 1 for _ in range(_STAGE_ROUNDS))
+    print(f"parts and drums add {added:.0%}")
+    if added > _MOST_FOR_STAGES:
+        sys.exit(f"over the target of {_MOST_FOR_STAGES:.0%}")
+
+
 def long_files(scratch: Path) -> None:
+    """With every stage on."""
     peaks_mb = []
     for minutes in (6, 60):
         source = recordings(scratch, 60 * minutes)
         out = scratch / f"out{minutes}"
-        peaks_mb.append(
-            measure(f"`transcribe`, {minutes} min", "transcribe", source, "-o", out, "--format", "midi,f0,tsv")
-        )
+        cost = measure(f"`transcribe`, {minutes} min", "transcribe", source, "-o", out, "--format", "midi,f0,tsv")
+        peaks_mb.append(cost.peak_mb)
         last_s = max(onsets(source / "0.notes.tsv"))
         if min(abs(onset - last_s) for onset in onsets(out / "0.notes.tsv")) > 0.05:
             sys.exit("the last note is missing or late")
@@ -126,7 +148,7 @@ def data_sets(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    every = (start_up, long_files, three_hours, many_files, model_files, data_sets, long_pieces)
+    every = (start_up, stages, long_files, three_hours, many_files, model_files, data_sets, long_pieces)
     groups = {group.__name__: group for group in every}
     for name in sys.argv[1:] or groups:
         with tempfile.TemporaryDirectory() as scratch:

@@ -27,6 +27,7 @@ from amt.runtime.model_file import ModelFile
 from amt.runtime.shipped import METHODS, SHIPPED
 from amt.settings import convert
 from benchmarks import findings
+from benchmarks.material import NOTES_ALONE
 from benchmarks.peers import PEERS, Peer
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -77,7 +78,7 @@ class _Ours:
         pass
 
     def transcribe(self, path: Path, out: Path) -> None:
-        result = self.model.transcribe(path)
+        result = self.model.transcribe(path, find=NOTES_ALONE)
         for suffix in (".f0.txt", ".notes.txt"):
             result.save(out / (path.stem + suffix))
 

@@ -10,6 +10,9 @@ import soxr
 from amt.music.notes import Notes
 from amt.synthesis.studio import Studio
 
+NOTES_ALONE = ("notes",)
+"""What to `find` where a note model is measured, so that no stage adds to its time or changes its notes."""
+
 _CLIP_S = 10
 _DIFFERENT_CLIPS = 6
 

@@ -23,6 +23,7 @@ from amt.runtime.shipped import SHIPPED, locate
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.as_written import play_as_written
 from amt.synthesis.performing.fonts import find_font
+from benchmarks.material import NOTES_ALONE
 
 Version = Callable[[Piece], tuple[tuple[np.ndarray, float], amt.Notes]]
 _CHECKED_S = 12
@@ -51,7 +52,7 @@ def score(model: amt.Transcriber, pieces: list[Piece], version: Version) -> dict
     groups = defaultdict(list)
     for piece in pieces:
         audio, reference = version(piece)
-        result = model.transcribe(audio)
+        result = model.transcribe(audio, find=NOTES_ALONE)
         frames = MultiF0.from_notes(result.activity, frame_times(result.duration_s))
         metrics = score_piece(piece, amt.Performance(reference), amt.Performance(result.notes, frames=frames)).metrics
         groups[piece.group].append([metrics[name] for name in METRICS])
@@ -87,7 +88,7 @@ def check_stream(model: amt.Transcriber, pieces: list[Piece]) -> None:
             events += (new := stream.push(samples[start : start + 480]))
             busy_s += (took_s := time.perf_counter() - before)
             delays_s += [(start + 480) / 48000 + took_s - event.time_s for event in new if event.type == "note_on"]
-        offline = model.transcribe((samples, 48000), tuning_hz=440).notes
+        offline = model.transcribe((samples, 48000), tuning_hz=440, find=NOTES_ALONE).notes
         f1s.append(note_metrics(offline, ended(events + stream.flush()))["note_offset_f1"])
     print(f"stream: lowest F1 against offline {min(f1s):.4f}; busy {busy_s / _CHECKED_S / len(pieces):.0%} of the time")
     print(f"latency: stated {stream.latency_s:.3f} s, median {np.median(delays_s):.3f} s, most {max(delays_s):.3f} s")

@@ -8,7 +8,7 @@ from pathlib import Path
 import soundfile
 
 import amt
-from benchmarks.material import write_music
+from benchmarks.material import NOTES_ALONE, write_music
 from benchmarks.timing import add_device_option
 
 
@@ -25,9 +25,9 @@ def main() -> None:
         audio = soundfile.read(path, dtype="float32")
     for name, target in (("accurate", " (target 2,000 on a GPU)"), ("fast", "")):
         model = amt.load(name, str(options.device))
-        model.transcribe(audio, find=("notes",))
+        model.transcribe(audio, find=NOTES_ALONE)
         start = time.perf_counter()
-        model.transcribe(audio, find=("notes",))
+        model.transcribe(audio, find=NOTES_ALONE)
         print(f"{name}: {options.seconds / (time.perf_counter() - start):,.0f}x real time{target}", flush=True)
 
 

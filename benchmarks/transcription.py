@@ -1,4 +1,4 @@
-"""Files to notes, against Basic Pitch on ONNX Runtime."""
+"""Files to notes alone, against Basic Pitch on ONNX Runtime."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ import torch
 
 import amt
 from amt.metrics.notes import note_metrics
-from benchmarks.material import write_music
+from benchmarks.material import NOTES_ALONE, write_music
 from benchmarks.peers import Peer, peer_python
 from benchmarks.timing import Case
 
@@ -25,17 +25,17 @@ def _require_notes(reference: amt.Notes, found: amt.Notes) -> None:
 
 def transcribe(device: torch.device) -> Iterator[Case]:
     with tempfile.TemporaryDirectory() as folder, Peer("basic_pitch") as peer:
-        model = amt.load("fast", str(device))
+        ours = partial(amt.load("fast", str(device)).transcribe, find=NOTES_ALONE)
         for name, seconds, rate, channels in (
             ("short.wav", 10, 44100, 2),
             ("mono.flac", 60, 16000, 1),
             ("long.flac", 300, 44100, 2),
         ):
             path = Path(folder, name)
-            _require_notes(write_music(path, seconds, rate, channels), model.transcribe(path).notes)
+            _require_notes(write_music(path, seconds, rate, channels), ours(path).notes)
             yield Case(
                 f"{seconds} s, {rate} Hz x {channels}",
-                partial(model.transcribe, path),
+                partial(ours, path),
                 {"Basic Pitch": partial(peer.transcribe, path, Path(folder))},
             )
 
@@ -50,8 +50,9 @@ def cold_start(device: torch.device) -> Iterator[Case]:
             subprocess.run(list(map(str, command)), check=True, capture_output=True)
 
         peer = partial(run, peer_python().with_name("basic-pitch"), folder, path, "--model-serialization", "onnx")
+        command = (sys.executable, "-m", "amt", "transcribe", path, "--find", "notes", "--force")
         for model in ("fast", "accurate"):
-            ours = partial(run, sys.executable, "-m", "amt", "transcribe", path, "--model", model, "--force")
+            ours = partial(run, *command, "--model", model)
             ours()
             _require_notes(reference, amt.read_notes(path.with_suffix(".mid")))
             yield Case(f"30 s, {model}", ours, {"Basic Pitch": peer})
