@@ -53,6 +53,7 @@ IDIOMS = {
 _OCTAVES = np.arange(-36, 37, 12)
 _OCTAVE_STRAIN = 1.2  # moving one line by an octave against the others is as bad as lying so many semitones too high
 _OUT_OF_REACH_STRAIN = 8.0
+_DARING = (0.3, 0.3, 0.3, 0.3, 0.8, 0.8, 1.5)  # the strain that is put up with, so that whole ranges are heard
 _CONTRABASS = 45  # an instrument whose centre is lower mostly doubles the bass
 _MEZZO_FORTE = 80
 
@@ -120,7 +121,7 @@ def _transposition(
     keys = np.arange(-furthest, furthest + 1)
     shifts = keys[:, None] + _OCTAVES
     strains = np.array([_strain(line, player, shifts) for line, player in zip(lines, players, strict=True)])
-    daring = pick(rng, (0.3,) * 6 + (1.2,))
+    daring = pick(rng, _DARING)
     strains += _OCTAVE_STRAIN * (len(lines) > 1) * np.abs(_OCTAVES) / 12
     strains -= daring * rng.gumbel(size=(len(lines), 1, len(_OCTAVES))) / len(lines)
     key = (strains.min(axis=2).sum(axis=0) - daring * rng.gumbel(size=len(keys))).argmin()

@@ -21,7 +21,7 @@ from amt.synthesis.composing.repertoire import POP_TRACKS, Genre, pick_score
 from amt.synthesis.composing.roles import backing, tune_for
 from amt.synthesis.composing.voicing import legato, playable, single_lines
 
-_SINGER_OVER_BACKING_DB = (-2, 6)  # against all the others together
+_SINGER_OVER_BACKING_DB = (-3.5, 5.5)  # against all the others together
 _STEADY_S = 0.04  # the furthest that a beat may lie from a strict pulse, if a band is to join in
 _ELECTRIC_PIANO = instruments.for_program(5)
 
