@@ -11,12 +11,14 @@ from amt.data.mixture import Mixture
 from amt.data.pieces import Piece
 from amt.music.events import Hits
 from amt.music.performance import Performance
+from amt.synthesis.chance import pick
 
 _DRUMMERS_STYLE = "drums"
+_ALONE_SHARE = 0.27  # of the drummers' clips that are drawn; the rest give their turn to another style
 _DRUMMED_SHARE = 0.75  # of the clips that have no drums
-_DRUMS_DB = (-17.0, 2.0)  # beside all the rest
+_DRUMS_DB = (-25.0, -9.0, 4.0)  # the least, the usual and the most, beside all the rest
 _NEAR_TEMPOS = 24  # drum clips on each side of the nearest in tempo
-_LAYERED_SHARE = 0.3  # of the clips that have notes
+_LAYERED_SHARE = 0.3  # of the other styles' clips
 _LAYER_DB = (-12.0, 0.0)
 
 
@@ -29,17 +31,20 @@ class Overdubbing(Mixture):
 
     def __init__(self, sources: Sequence[tuple[Sequence[Piece], float]], cache: Cache) -> None:
         super().__init__(sources, cache)
-        self._clips = [piece for piece in self.pieces if piece.generated and not piece.variation]
-        drummers = {piece.audio_key: piece for piece in self._clips if piece.group == _DRUMMERS_STYLE}
+        clips = [piece for piece in self.pieces if piece.generated and not piece.variation]
+        self._others = [piece for piece in clips if piece.group != _DRUMMERS_STYLE]
+        drummers = {piece.audio_key: piece for piece in clips if piece.group == _DRUMMERS_STYLE}
         beats_s = {key: _beat_s(cache.labels(piece)) for key, piece in drummers.items()}
         in_order = sorted((beat_s, key) for key, beat_s in beats_s.items() if beat_s)
         self._drummers = [drummers[key] for _, key in in_order]
         self._beats_s = np.array([beat_s for beat_s, _ in in_order])
 
     def recording(self, piece: Piece, rng: np.random.Generator) -> tuple[np.ndarray, Performance]:
-        samples, labels = super().recording(piece, rng)
-        if not (piece.generated and labels.notes and self._drummers):
-            return samples, labels
+        if not (piece.generated and self._drummers and self._others):
+            return super().recording(piece, rng)
+        if piece.group == _DRUMMERS_STYLE and rng.random() < _ALONE_SHARE:
+            return super().recording(piece, rng)
+        samples, labels = super().recording(pick(rng, self._others), rng)
         if rng.random() < _LAYERED_SHARE:
             samples = self._layered(samples, rng)
         if _has_a_kit(labels) or rng.random() > _DRUMMED_SHARE:
@@ -47,7 +52,7 @@ class Overdubbing(Mixture):
         return self._drummed(samples, labels, rng)
 
     def _layered(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        other = self._clips[rng.integers(len(self._clips))]
+        other = pick(rng, self._others)
         if _has_a_kit(self.cache.labels(other)):
             return samples
         return _added(samples, self.cache.samples(other), 0, rng.uniform(*_LAYER_DB))
@@ -58,13 +63,13 @@ class Overdubbing(Mixture):
         beat_s = _beat_s(labels) or rng.choice(self._beats_s)
         nearest = self._beats_s.searchsorted(beat_s)
         near = self._drummers[max(nearest - _NEAR_TEMPOS, 0) : nearest + _NEAR_TEMPOS]
-        drummer = near[rng.integers(len(near))]
+        drummer = pick(rng, near)
         drummers_labels = self.cache.labels(drummer)
         delay_s = _delay_s(drummers_labels, labels)
         delay = round(delay_s * self.cache.sample_rate)
         assert drummers_labels.drums is not None
         hits = drummers_labels.drums.between(-delay_s, len(samples) / self.cache.sample_rate - delay_s)
-        mixed = _added(samples, self.cache.samples(drummer), delay, rng.uniform(*_DRUMS_DB))
+        mixed = _added(samples, self.cache.samples(drummer), delay, rng.triangular(*_DRUMS_DB))
         return mixed, replace(labels, drums=Hits.join([labels.drums or Hits(), hits.retimed(-delay_s)]))
 
 

@@ -6,13 +6,16 @@ defaults:
 
 task: drums
 data:
-  draw: {band: 26, backing: 30, drums: 18, guitar: 8, song: 10, piano: 3, ensemble: 2, noise: 3}
-  clips: {train: 30000, valid: 96}
+  # Drummers cost little to render, and training plays them over the other clips.
+  styles: {drums: 55, backing: 15, band: 8, pop_song: 6, guitar: 6, piano: 2, song: 1.5, noise: 1.5, ensemble: 1.5,
+           art_song: 0.5, solo: 0.5, sonata: 0.5, chorale: 0.5, keyboard: 1, scatter: 0.5}
+  clips: {train: 11000, valid: 96}
   epoch_steps: 5000
   default_limit: {max_steps: 20000}
-batch: {excerpts: 32, frames: 448, new_clips: 2.0}
+batch: {excerpts: 32, frames: 448}
 augment:
   pitch_shift: 2
+  detune_cents: 25.0
   gain_db: 0.0
   equaliser_db: 4.0
   bandwidth: 0.15

@@ -8,7 +8,7 @@ model:
   name: drums
   bands: 96
   filters: [32, 32, 32, 48]
-  channels: 128
+  channels: 104
   dilations: [1, 2, 4, 8, 16, 32, 48, 24, 3, 1]
   dropout: 0.1
 cuda_graph: true

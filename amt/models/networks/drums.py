@@ -17,6 +17,7 @@ from amt.stages.drums import OTHER_KEYS
 
 _PLANE_WIDTH = 16
 _LEVEL_REACH_S = 1.5
+_MEAN_REACH_S = 0.8
 _FLOOR = 3e-3  # of the level, which is 75 dB or so under a kick drum
 _SILENCE = 1e-9
 _KIT_REACH_S = 0.75
@@ -88,14 +89,14 @@ class DrumNetwork(Network):
         frontend: Frontend,
         bands: int = 96,
         filters: Sequence[int] = (32, 32, 32, 48),
-        channels: int = 128,
+        channels: int = 104,
         dilations: Sequence[int] = (1, 2, 4, 8, 16, 32, 48, 24, 3, 1),
         dropout: float = 0.1,
     ) -> None:
         super().__init__()
         self.bands = _Bands(frontend, bands)
         layers: list[nn.Module] = []
-        inputs = 2 * frontend.channels
+        inputs = 2 * frontend.channels + 1
         for index, outputs in enumerate(filters):
             stride = 2 if index else 1
             layers += [nn.Conv2d(inputs, outputs, 3, (1, stride), 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()]
@@ -105,7 +106,7 @@ class DrumNetwork(Network):
         self.gather = nn.Sequential(nn.Dropout(dropout), nn.Linear(inputs * bands, channels))
         self.blocks = nn.ModuleList(_block(channels, dilation, dropout) for dilation in dilations)
         self.planes = nn.Linear(channels, len(self.heads) * _PLANE_WIDTH)
-        reach = self.bands.reach_frames + len(filters) + sum(dilations)
+        reach = self.bands.level_frames + self.bands.mean_frames + len(filters) + sum(dilations)
         self.context_frames = (reach, reach)
 
     def forward(self, spectrum: Tensor) -> Tensor:
@@ -120,14 +121,16 @@ class DrumNetwork(Network):
 class _Bands(nn.Module):
     """`[batch, features, frames, bands]`: each band's arithmetic and geometric mean, as logarithms at any volume.
 
-    The second follows the noise between a backing's partials, which is where a quiet drum shows.
+    The second follows the noise between a backing's partials, which is where a quiet drum shows. The last feature is
+    its rise above its own mean over the seconds around, which no equaliser changes.
     """
 
     weights: Tensor
 
     def __init__(self, frontend: Frontend, bands: int) -> None:
         super().__init__()
-        self.reach_frames = round(_LEVEL_REACH_S / frontend.frame_s)
+        self.level_frames = round(_LEVEL_REACH_S / frontend.frame_s)
+        self.mean_frames = round(_MEAN_REACH_S / frontend.frame_s)
         hz = frontend.frequencies_hz
         warped = np.log(hz.clip(min=0) + 250)  # linear among the kick's bins, and logarithmic above
         centres = np.linspace(np.log(280), warped.max(), bands + 1)
@@ -139,11 +142,20 @@ class _Bands(nn.Module):
         with full_precision(spectrum.device):
             magnitudes = magnitude(spectrum).transpose(1, 2)
             means = magnitudes @ self.weights
-            level = F.avg_pool1d(means[:, :1].mean(3), 2 * self.reach_frames + 1, 1, self.reach_frames)
+            level = F.avg_pool1d(means[:, :1].mean(3), 2 * self.level_frames + 1, 1, self.level_frames)
             level = level.unsqueeze(3) + _SILENCE
             floor = _FLOOR * level
             logs = torch.cat([(means + floor).log(), (magnitudes + floor).log() @ self.weights], dim=1)
-            return (logs - level.log() + 1.5) / 2
+            features = (logs - level.log() + 1.5) / 2
+            between = features[:, means.shape[1]].unsqueeze(1)
+            return torch.cat([features, 2 * (between - _running_mean(between, self.mean_frames))], dim=1)
+
+
+def _running_mean(picture: Tensor, reach: int) -> Tensor:
+    """Over frames, as a difference of sums, which costs a hundredth of pooling."""
+    width = 2 * reach + 1
+    sums = F.pad(picture, (0, 0, reach + 1, reach)).cumsum(2)
+    return (sums[:, :, width:] - sums[:, :, :-width]) / width
 
 
 def _block(channels: int, dilation: int, dropout: float) -> nn.Module:

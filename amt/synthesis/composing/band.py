@@ -49,7 +49,7 @@ def _band(harmony: Harmony, scores: Sequence[Performance], with_kit: bool) -> Co
         parts.append(WrittenPart(instrument, bass_line(harmony, drums), gain_db=rng.uniform(-2, 5), melodic=True))
     parts = [_swung(harmony, part, swing) for part in _tunes(harmony) + parts]
     if drums:
-        parts.append(WrittenPart(instruments.DRUMS, drums, gain_db=rng.uniform(-6, 7)))
+        parts.append(WrittenPart(instruments.DRUMS, drums, gain_db=rng.uniform(-10, 6)))
     return harmony.in_bars(*(_with_a_rest(harmony, part) for part in parts))
 
 
@@ -68,7 +68,7 @@ def bass_line(harmony: Harmony, drums: Notes) -> Notes:
         onsets_s = np.add.outer(bars_s, [onset_s for onset_s, _ in guitar.riff(harmony)]).ravel()
     roaming = 1.0 if manner == "walk" else pick(rng, (0.0, 0.2, 0.6))
     held = pick(rng, (1.0, 0.95, 0.85, 0.55))
-    centre = rng.uniform(32, 43)
+    centre = rng.uniform(30, 42)
     notes = []
     for onset_s, length_s in zip(onsets_s, np.diff(onsets_s, append=onsets_s[-1] + harmony.beat_s), strict=True):
         chord = harmony.chord_at(onset_s)

@@ -7,7 +7,7 @@ to the track at each hit.
 
 import re
 from collections import defaultdict
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +34,7 @@ _Kit = dict[int, list[Path]]
 
 _STROKE_NAME = re.compile(r"(?P<key>\d+)v(?P<layer>\d+)")
 _RECORDED_SHARE = 0.7  # of the drums that some recorded kit has
+_BLENDED_SHARE = 0.35  # of the drums are two sources at once, which makes a third
 _STROKES = 3
 _LONGEST_S = 2.5
 _SPARE_SEMITONES = 4  # strokes are kept this much slower, so that one that is tuned down still has its treble
@@ -42,18 +43,18 @@ _KEPT_RATE = round(SAMPLE_RATE * 2 ** (_SPARE_SEMITONES / 12))
 _KICKS = KINDS["kick"]
 _TOMS = KINDS["tom"]
 _HI_HATS = KINDS["hi-hat"]
-_RINGING = (46, *KINDS["cymbal"])
+_DAMPING = {46: 0.4} | dict.fromkeys(KINDS["cymbal"], 0.15)  # beside a drum's; a damped open hi-hat is half open
 # Keys that stand in for each other, with their usual level and its spread in dB.
 _GROUPS = {
-    _KICKS: (0, 4),
+    _KICKS: (1, 4),
     (38, 40): (-1, 3.5),
     (37,): (-8, 4),
     _TOMS: (-2, 3.5),
     (42,): (-16, 5),
     (44,): (-20, 4),
-    (46,): (-15, 4),
-    (49, 52, 55, 57): (-10, 4),
-    (51, 53, 59): (-17, 5),
+    (46,): (-16, 4.5),
+    (49, 52, 55, 57): (-12, 4.5),
+    (51, 53, 59): (-18, 5),
 }
 _OTHER_LEVEL_DB = (-14, 5)
 _CHOKE = np.exp(-np.arange(SAMPLE_RATE // 16, dtype=np.float32) / (0.012 * SAMPLE_RATE))
@@ -85,7 +86,7 @@ def _drum(rng: Rng, sources: Sources, key: int) -> list[np.ndarray]:
     usual_db, spread_db = _GROUPS.get(group, _OTHER_LEVEL_DB)
     gain = 10 ** (rng.normal(usual_db, spread_db) / 20)
     speed = 2 ** (np.clip(rng.normal(0, 2.2), -5, 5) / 12)
-    damping_per_s = pick(rng, (0, 0, 1)) * log_uniform(rng, 2, 25) * (0.15 if key in _RINGING else 1)
+    damping_per_s = pick(rng, (0, 0, 1)) * log_uniform(rng, 2, 25) * _DAMPING.get(key, 1)
     body = resonances(rng, depth_db=rng.uniform(1, 5))
     tilt = rng.normal(0, 0.3)
     low_cut_hz = log_uniform(rng, 15, 70 if key in _KICKS + _TOMS else 300)
@@ -94,8 +95,12 @@ def _drum(rng: Rng, sources: Sources, key: int) -> list[np.ndarray]:
     def tone(hz: np.ndarray) -> np.ndarray:
         return body(hz) * (1 + hz / 300) ** tilt * hz**2 / (hz**2 + low_cut_hz**2)
 
+    raw = _strokes(rng, sources, key, group, speed)
+    if rng.random() < _BLENDED_SHARE:
+        others = _strokes(rng, sources, key, group, speed)
+        raw = list(map(partial(_blended, share=rng.uniform(0.3, 0.7)), raw, others))
     drum = []
-    for stroke in _strokes(rng, sources, key, group, speed):
+    for stroke in raw:
         wave = _levelled(filtered(stroke, tone)) * np.exp(-damping_per_s / SAMPLE_RATE * np.arange(len(stroke)))
         if rattle:  # the snare's wires answer the other drums
             add_at(wave, 0.004, rattle * burst(rng, log_uniform(rng, 0.04, 0.1), 3000))
@@ -106,7 +111,9 @@ def _drum(rng: Rng, sources: Sources, key: int) -> list[np.ndarray]:
 def _strokes(rng: Rng, sources: Sources, key: int, group: tuple[int, ...], speed: float) -> list[np.ndarray]:
     kits = [kit for kit in _recorded_kits(sources.folder) if kit.keys() & group]
     if kits and rng.random() < _RECORDED_SHARE:
-        kit = pick(rng, kits)
+        # Kits with many strokes are acoustic, and have more to teach than a drum machine's one sample.
+        weights = np.sqrt([sum(map(len, kit.values())) for kit in kits])
+        kit = kits[rng.choice(len(kits), p=weights / weights.sum())]
         layers = kit[key if key in kit else min(kit.keys() & group, key=lambda other: abs(other - key))]
         chosen = (np.arange(_STROKES) + rng.random(_STROKES)) * len(layers) / _STROKES
         kept = [_recorded_stroke(layers[int(layer)]) for layer in chosen]
@@ -162,6 +169,13 @@ def _levelled(wave: np.ndarray) -> np.ndarray:
     """At unit power over its first 60 ms."""
     samples = round(0.06 * SAMPLE_RATE)
     return wave / np.sqrt(np.sum(wave[:samples] ** 2) / samples + 1e-20)
+
+
+def _blended(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+    wave = np.zeros(max(len(first), len(second)), dtype=np.float32)
+    add_at(wave, 0, (1 - share) * _levelled(first))
+    add_at(wave, 0, share * _levelled(second))
+    return wave
 
 
 def _choked(wave: np.ndarray, next_stroke_s: float) -> np.ndarray:

@@ -52,6 +52,17 @@ def echoed(rng: Rng, sound: np.ndarray) -> np.ndarray:
     return sound + log_uniform(rng, 0.05, 0.2) * np.pad(sound, (delay, 0))[: len(sound)]
 
 
+def ringing(sound: np.ndarray, hz: float, lasts_s: float, gain: float) -> np.ndarray:
+    """With one narrow resonance, which falls by 60 dB in `lasts_s`."""
+    resonator = scipy.signal.iirpeak(hz, np.pi * hz * lasts_s / 6.9, SAMPLE_RATE)
+    return sound + gain * scipy.signal.lfilter(*resonator, sound).astype(np.float32)
+
+
+def shelved(sound: np.ndarray, corner_hz: float, treble_db: float) -> np.ndarray:
+    """All above the corner is changed by `treble_db`."""
+    return filtered(sound, lambda hz: 10 ** (treble_db / 20 * hz**2 / (hz**2 + corner_hz**2)))
+
+
 def brightened(rng: Rng, sound: np.ndarray, slope_db: float, low_cut_hz: float) -> np.ndarray:
     """Lift the treble towards a spectrum whose octaves each have `slope_db` more power than the one below.
 

@@ -8,7 +8,7 @@ from amt.synthesis.chance import Rng, log_uniform, pick
 from amt.synthesis.performing.fonts import Preset
 from amt.synthesis.performing.take import Player, Take
 from amt.synthesis.rendering.amplifier import amplified
-from amt.synthesis.rendering.effects import brightened, compressed, echoed, reverberated, saturated
+from amt.synthesis.rendering.effects import brightened, compressed, echoed, reverberated, ringing, saturated, shelved
 from amt.synthesis.rendering.envelopes import add_at
 from amt.synthesis.rendering.filters import burst
 
@@ -43,6 +43,9 @@ def mastered(rng: Rng, mix: np.ndarray) -> np.ndarray:
 
 
 def _drums(rng: Rng, track: np.ndarray) -> np.ndarray:
+    if rng.random() < 0.5:  # the toms ring along with the other drums
+        track = ringing(track, hz=log_uniform(rng, 60, 220), lasts_s=rng.uniform(0.3, 1.5), gain=rng.uniform(1, 4))
+    track = shelved(track, corner_hz=log_uniform(rng, 700, 4000), treble_db=rng.uniform(-10, 2))
     if rng.random() < 0.75:
         track = reverberated(rng, track, lasts_s=log_uniform(rng, 0.15, 1.3), level_db=rng.uniform(-20, -1))
     if rng.random() < 0.6:
@@ -53,7 +56,8 @@ def _drums(rng: Rng, track: np.ndarray) -> np.ndarray:
 def _bass(rng: Rng, track: np.ndarray) -> np.ndarray:
     if rng.random() < 0.6:
         track = compressed(rng, track, depth_db=rng.uniform(4, 14))
-    return saturated(track, drive=log_uniform(rng, 0.3, 5.0))
+    track = saturated(track, drive=log_uniform(rng, 0.3, 5.0))
+    return shelved(track, corner_hz=log_uniform(rng, 80, 250), treble_db=rng.uniform(-18, 0))
 
 
 def _voice(rng: Rng, track: np.ndarray) -> np.ndarray:
