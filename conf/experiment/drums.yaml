@@ -12,7 +12,7 @@ data:
   clips: {train: 11000, valid: 96}
   epoch_steps: 5000
   default_limit: {max_steps: 20000}
-batch: {excerpts: 32, frames: 448}
+batch: {excerpts: 32, frames: 448, new_clips: 2.0}
 augment:
   pitch_shift: 2
   detune_cents: 25.0
