@@ -269,7 +269,7 @@ def test_a_result_draws_itself(tmp_path):
     result = Result(tune().replace(velocity=80), duration_s=5)
     result.save(tmp_path / "a.mid")
     figure = result.plot(tmp_path / "a.mid", start_s=1.25, stop_s=2.25)
-    assert [len(bars.get_paths()) for bars in figure.axes[0].collections] == [4, 4]
+    assert [len(bars.get_paths()) for bars in figure.axes[0].collections[2:4]] == [4, 4]
     assert figure.axes[0].get_xlim() == (1.25, 2.25)
     assert all(shown._repr_png_().startswith(b"\x89PNG") for shown in (figure, result, Result()))
 

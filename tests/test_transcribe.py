@@ -182,7 +182,7 @@ def test_a_full_disk_or_ctrl_c_loses_nothing(song, tmp_path, monkeypatch, capsys
         ["--device", "tpu"],
         ["--model", "best"],
         ["--instrument", "0"],
-        ["--lowest-pitch", "C4"],
+        ["--lowest-pitch", "H4"],
     ],
 )
 def test_bad_options_are_named(song, refused, flags):

@@ -25,7 +25,12 @@ SETTING_NAMES = {"find": "--find", "parts": "--parts"}
 
 
 def _parser() -> Parser:
-    examples = ("song.mp3", "takes/ -o notes --model fast --format f0,notes,midi", "- < live.wav")
+    examples = (
+        "song.mp3",
+        "quartet.wav --parts violin,violin,viola,cello",
+        "takes/ -o notes --model fast --format f0,notes,midi",
+        "- < live.wav",
+    )
     parser = Parser("transcribe", *examples, usage="AUDIO_OR_FOLDER... [options]")
     add = parser.add_argument
     add("inputs", nargs="*", metavar="AUDIO_OR_FOLDER", help="or - to read a pipe and print events as JSON lines")
@@ -33,18 +38,8 @@ def _parser() -> Parser:
     add("--model", metavar="NAME_OR_FILE", help="accurate (default), fast (default for a pipe), a method or a file")
     add("--format", metavar="LIST", help=f"some of {','.join(writable_formats())} (default: midi)")
     add("--find", metavar="LIST", help=f"some of {','.join(FINDABLE)} (default: all)")
-    add(
-        "--parts",
-        metavar="LIST",
-        help="the players, by name or General MIDI program; twice for two (default: find them)",
-    )
-    add(
-        "--stage",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="your own model for parts or drums; may be repeated",
-    )
+    add("--parts", metavar="LIST", help="the players, as names or programs (default: find them)")
+    add("--stage", action="append", default=[], metavar="FILE", help="your own model for parts or drums")
     parser.add_code()
     parser.add_force()
     add("--tuning", dest="tuning_hz", type=float, metavar="HZ", help="the recording's A (default: find it)")
@@ -53,7 +48,7 @@ def _parser() -> Parser:
     add("--sensitivity", type=float, metavar="0..1", help="higher finds more notes (default: 0.5)")
     add("--min-note", dest="min_note_s", type=float, metavar="SECONDS", help="drop shorter notes")
     add("--tempo", dest="tempo_bpm", type=float, metavar="BPM", help="one fixed tempo for the MIDI file")
-    add("--instrument", type=int, metavar="1..128", help="one MIDI track, on this General MIDI program")
+    add("--instrument", metavar="NAME", help="one MIDI track, on this instrument or program")
     add("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
     add("--rate", type=int, metavar="HZ", help="the pipe holds raw 16-bit mono samples at this rate")
     add("-q", "--quiet", action="store_true", help="print only errors")
@@ -67,11 +62,13 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("name a recording or a folder")
 
     given = {field.name: getattr(options, field.name) for field in fields(amt.Options)}
+    if options.instrument and options.find is None and options.parts is None:
+        given["find"] = "notes"
     settings = asdict(amt.Options(**{name: value for name, value in given.items() if value is not None}))
-    write_options = WriteOptions(options.tempo_bpm, options.instrument)
+    write_options = WriteOptions.of(options.tempo_bpm, options.instrument)
     if "-" in options.inputs:
-        if len(options.inputs) > 1 or options.output or options.format:
-            raise AmtError("a pipe prints its events, so - goes without other inputs, -o and --format")
+        if len(options.inputs) > 1 or options.output or options.format or options.stage:
+            raise AmtError("a pipe prints its notes, so - goes without other inputs, -o, --format and --stage")
         _stream(amt.load(options.model or "fast", options.device, options.code), options.rate, settings)
         return 0
     if options.rate:
@@ -97,19 +94,26 @@ def _batch(options: argparse.Namespace, settings: dict[str, Any], write_options:
             failures += 1
             continue
         if not options.quiet:
-            print(f"{path}: {_summary(result)} -> {', '.join(map(str, outputs.values()))}", flush=True)
+            files = ", ".join(map(str, outputs.values()))
+            print(f"{path}: {_summary(result, settings['find'])} -> {files}", flush=True)
     if batch.left_alone and not options.quiet:
         recordings = "1 recording" if batch.left_alone == 1 else f"{batch.left_alone} recordings"
         print(f"Left {recordings} alone, whose files exist; --force replaces them")
     return int(failures > 0)
 
 
-def _summary(result: "amt.Result") -> str:
-    """The count of notes, and any concert pitch but the usual."""
+def _summary(result: "amt.Result", find: Sequence[str]) -> str:
+    """The count of notes, any concert pitch but the usual, the players, and the count of any drum hits."""
+    hits = f"{len(result.drums or ())} drum hits"
+    if "notes" not in find:
+        return hits
+    summary = f"{len(result.notes)} notes"
     heard_hz = [result.tuning_hz, *(hz for _, hz in result.tuning_changes)]
-    if heard_hz == [440]:
-        return f"{len(result.notes)} notes"
-    return f"{len(result.notes)} notes at A = {', then '.join(f'{hz:g}' for hz in heard_hz)} Hz"
+    if heard_hz != [440]:
+        summary += f" at A = {', then '.join(f'{hz:g}' for hz in heard_hz)} Hz"
+    if result.parts:
+        summary += f" ({', '.join(part.name for part in result.parts)})"
+    return f"{summary} and {hits}" if result.drums else summary
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from amt.data.labels import with_companions
 from amt.errors import AmtError, Setting
 from amt.files.folders import user_path
 from amt.files.naming import output_names
-from amt.formats import read_bytes, read_performance
+from amt.formats import players_file, read_bytes, read_performance
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 
@@ -182,4 +182,5 @@ def _read_all(read: Reader, files: list[Path], companions: Sequence[Path]) -> Pe
 def _labels_key(read: Reader, files: list[Path]) -> str | None:
     """Only our own reader's labels are cached. Nothing would tell us that another one had been changed."""
     function, settings = (read.func, (read.args, read.keywords)) if isinstance(read, partial) else (read, ())
+    files = [*files, *filter(None, map(players_file, files))]
     return " ".join([repr(settings), *map(file_key, files)]) if function is read_performance else None

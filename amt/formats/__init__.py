@@ -18,6 +18,7 @@ from typing import BinaryIO
 from amt.errors import AmtError
 from amt.files.atomic import write_files
 from amt.formats.base import Format, LineError, Source, WriteOptions, check_times
+from amt.formats.text import players
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 
@@ -92,15 +93,24 @@ def read_performance(
     """
     name = _name_of(path)
     data = read_bytes(path)
+    format = format or format_of(name) or "tsv"
+    beside = players_file(Path(path)) if isinstance(path, str | os.PathLike) else None
+    source = Source(Path(name).name.lower(), data, pitch_unit, time_unit, beside and read_bytes(beside))
     with naming(name):
-        format = format or format_of(name) or "tsv"
         read = formats()[format].read if format in formats() else None
         if read is None:
             readable = ", ".join(one.name for one in formats().values() if one.read)
             raise AmtError(f"notes cannot be read from the format {format!r}, only from {readable}")
-        performance = read(Source(Path(name).name.lower(), data, pitch_unit, time_unit))
+        performance = read(source)
         check_times(performance, earliest_s=-math.inf)
     return performance
+
+
+def players_file(table: Path) -> Path | None:
+    """The `NAME.players` beside a `NAME.notes.tsv`, `.notes.csv`, `.tsv` or `.csv`, if there is one."""
+    suffix = longest_suffix(table.name.lower(), formats()["tsv"].label_suffixes or ())
+    beside = table.parent / (table.name[: -len(suffix)] + players.SUFFIX)
+    return beside if suffix and os.path.isfile(beside) else None
 
 
 def read_notes(path: File, pitch_unit: str | None = None, time_unit: str | None = None) -> Notes:
@@ -130,10 +140,10 @@ def save_performance(
     format: str | None = None,
     *,
     tempo_bpm: float | None = None,
-    instrument: int | None = None,
+    instrument: int | str | None = None,
 ) -> None:
     """Write a file, by default in the format that its name ends in. Tempo and instrument are MIDI's."""
-    options = WriteOptions(tempo_bpm, instrument)
+    options = WriteOptions.of(tempo_bpm, instrument)
     format = format or output_format(_name_of(path))
     if isinstance(path, str | os.PathLike):
         save_files(performance, {format: Path(path)}, options)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from amt.errors import AmtError
+from amt.music.instruments import program_of
 from amt.music.notes import Notes
 from amt.music.performance import TABLES, Performance
 
@@ -27,6 +28,8 @@ class Source:
     data: bytes
     pitch_unit: str | None = None
     time_unit: str | None = None
+    players: bytes | None = None
+    """The `NAME.players` beside a table of notes, which has a line for each of its rows."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,11 @@ class WriteOptions:
     def __post_init__(self) -> None:
         if self.tempo_bpm is not None and not 10 <= self.tempo_bpm <= 1000:
             raise AmtError(f"the tempo must be between 10 and 1000 beats a minute, not {self.tempo_bpm}")
-        if self.instrument is not None and self.instrument not in range(1, 129):
-            raise AmtError(f"the instrument must be a General MIDI program from 1 to 128, not {self.instrument}")
+
+    @classmethod
+    def of(cls, tempo_bpm: float | None, instrument: int | str | None) -> "WriteOptions":
+        """As a user gives them, with the instrument as a number or a name."""
+        return cls(tempo_bpm, None if instrument is None else program_of(instrument))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Notes as rows of text: TSV, MIREX Note Tracking, MAPS, MusicNet, Audacity's labels and spreadsheets.
 
-Without a header the columns are onset, offset, pitch, then optionally velocity and instrument. Reading has three
-steps: find the rows of notes among titles and comments, read each column in its unit, and check the notes.
+Without a header the columns are onset, offset, pitch, then optionally velocity, instrument and part. Reading has
+three steps: find the rows of notes among titles and comments, read each column in its unit, and check the notes.
 """
 
 import re
@@ -24,19 +24,20 @@ from amt.formats.base import (
 from amt.formats.text import units
 from amt.formats.text.cells import COMMENT, Row, number, read_rows
 from amt.formats.text.header import Layout, layout_of, over_columns
+from amt.formats.text.players import read_players
 from amt.formats.text.table import TextTable, filled_columns
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.music.pitch import hz_to_midi, midi_to_hz, pitch_named
 
-_USUAL_ROLES = ("onset", "offset", "pitch", "velocity", "instrument")
+_USUAL_ROLES = ("onset", "offset", "pitch", "velocity", "instrument", "part")
 
 
-def read_table(source: Source, roles: tuple[str, ...] = _USUAL_ROLES) -> Notes:
+def read_table(source: Source, roles: tuple[str, ...] = _USUAL_ROLES) -> Performance:
     """`roles` are those of the columns, in order, where there is no header."""
     table = _find_table(read_rows(source.data), roles)
     if not table.rows:
-        return Notes()
+        return Performance()
     onset_s, offset_s = _times_s(table, source.time_unit)
     pitch = _pitches(table, source)
     usual_columns = "the columns are onset, offset, pitch unless a header says otherwise"
@@ -46,7 +47,9 @@ def read_table(source: Source, roles: tuple[str, ...] = _USUAL_ROLES) -> Notes:
     table.refuse(onset_s < -1, "the onset is negative")
     table.refuse(offset_s > MAX_S, f"the note ends after the limit of {MAX_HOURS} hours; check ", units.TIME_UNIT)
     table.refuse(outside_midi(pitch), "the pitch is outside MIDI 0 to 127; check ", units.PITCH_UNIT, " (midi or hz)")
-    return Notes.from_columns(onset_s, offset_s, pitch, _velocities(table), _instruments(table)).clip(np.inf)
+    players = read_players(table, source.players)
+    notes = Notes.from_columns(onset_s, offset_s, pitch, _velocities(table), **players.columns)
+    return Performance(notes.clip(np.inf), parts=players.parts)
 
 
 def _find_table(rows: Iterator[Row], roles: tuple[str, ...]) -> TextTable:
@@ -138,7 +141,7 @@ def _pitches(table: TextTable, source: Source) -> np.ndarray:
 
 def _velocities(table: TextTable) -> np.ndarray:
     """From 0 to 127 or, where all are written as fractions of 1, from 0 to 1."""
-    values = _optional_numbers(table, "velocity")
+    values = table.optional_numbers("velocity")
     outside = (values < 0) | (values > 127)
     if table.has_header:
         table.refuse(outside, "the velocity is outside 0 to 127")
@@ -149,27 +152,12 @@ def _velocities(table: TextTable) -> np.ndarray:
     return np.where(values > 0, values.clip(min=1), 0)
 
 
-def _instruments(table: TextTable) -> np.ndarray:
-    """A column that holds anything but General MIDI programs is passed over."""
-    values = _optional_numbers(table, "instrument")
-    return values if np.isin(values, range(129)).all() else np.zeros_like(values)
-
-
-def _optional_numbers(table: TextTable, role: str) -> np.ndarray:
-    """With 0, for unknown, wherever there is no number."""
-    return np.array([number(cell) or 0.0 for cell in table.cells(role)])
-
-
-def read_note_table(source: Source) -> Performance:
-    return Performance(read_table(source))
-
-
 def format_tsv(notes: Notes) -> str:
-    """Onset, offset and MIDI pitch, then velocity and instrument where any note has one."""
+    """Onset, offset and MIDI pitch, then velocity, instrument and part, as far as any note has one."""
     velocity = np.where(notes.velocity > 0, notes.velocity.clip(min=1), 0)  # less would read as a share of 127
-    columns = [notes.onset_s, notes.offset_s, notes.pitch, velocity.round(2), notes.instrument]
-    width = 5 if notes.instrument.any() else 4 if velocity.any() else 3
-    line = "\t".join(["{:.4f}", "{:.4f}", "{:g}", "{:g}", "{:g}"][:width]) + "\n"
+    columns = [notes.onset_s, notes.offset_s, notes.pitch, velocity.round(2), notes.instrument, notes.part]
+    width = 6 if notes.part.any() else 5 if notes.instrument.any() else 4 if velocity.any() else 3
+    line = "\t".join(["{:.4f}", "{:.4f}", "{:g}", "{:g}", "{:g}", "{:g}"][:width]) + "\n"
     return "".join(map(line.format, *(column.tolist() for column in columns[:width])))
 
 
@@ -193,7 +181,7 @@ FORMATS = [
     Format(
         "tsv",
         ".notes.tsv",
-        read_note_table,
+        read_table,
         write_tsv,
         other_suffixes=(".tsv",),
         label_suffixes=(".notes.tsv", ".notes.csv", ".tsv", ".csv"),
@@ -202,7 +190,7 @@ FORMATS = [
     Format(
         "notes",
         ".notes.txt",
-        read_note_table,
+        read_table,
         write_note_tracking,
         other_suffixes=(".txt",),
         label_suffixes=(".notes.txt", ".txt"),

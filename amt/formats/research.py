@@ -49,7 +49,7 @@ def read_bach10(source: Source) -> Performance:
 def read_urmp_part(source: Source) -> Performance:
     """One player's file, such as `Notes_1_vn_01_Jupiter.txt`, whose columns are onset, Hz and duration."""
     part = next((_URMP_PARTS[word] for word in source.name.split("_") if word in _URMP_PARTS), Part())
-    notes = read_table(Source(source.name, source.data, "hz", "s"), ("onset", "pitch", "duration"))
+    notes = read_table(Source(source.name, source.data, "hz", "s"), ("onset", "pitch", "duration")).notes
     return Performance(notes.replace(instrument=part.instrument, part=1), parts=(part,))
 
 

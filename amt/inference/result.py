@@ -22,13 +22,18 @@ class Result(Performance):
     """What was found in a recording. Pitches are the keys played, and files that hold Hz give the frequencies heard."""
 
     def save(
-        self, path: File, format: str | None = None, *, tempo_bpm: float | None = None, instrument: int | None = None
+        self,
+        path: File,
+        format: str | None = None,
+        *,
+        tempo_bpm: float | None = None,
+        instrument: int | str | None = None,
     ) -> None:
         """Write a file, by default in the format that its name ends in. Tempo and instrument are MIDI's."""
         save_performance(self, path, format, tempo_bpm=tempo_bpm, instrument=instrument)
 
     def write(
-        self, file: BinaryIO, format: str, *, tempo_bpm: float | None = None, instrument: int | None = None
+        self, file: BinaryIO, format: str, *, tempo_bpm: float | None = None, instrument: int | str | None = None
     ) -> None:
         """`save`, to an open file."""
         self.save(file, format, tempo_bpm=tempo_bpm, instrument=instrument)
@@ -46,7 +51,7 @@ class Result(Performance):
             stop_s = max(self.end_s, truth.end_s if truth else 0.0, start_s + 0.1)
         if not -math.inf < start_s < stop_s < math.inf:
             raise AmtError(f"start_s must lie before stop_s, not at {start_s} and {stop_s}")
-        figure = piano_roll(self.notes, truth, start_s, stop_s, width_inches=11)
+        figure = piano_roll(self, truth, [start_s, stop_s], width_inches=11)
         # A notebook shows a plain figure only once pyplot is in use.
         vars(figure)["_repr_png_"] = partial(_as_png, figure)
         return figure

@@ -1,9 +1,9 @@
 """What `amt.load` returns."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,12 +17,18 @@ from amt.inference.stream import Stream
 from amt.inference.tape import SAMPLE_RATE, Tape
 from amt.music.frames import Frames
 from amt.music.notes import Notes
-from amt.music.performance import Performance
+from amt.music.performance import Performance, named
 from amt.music.pitch import CONCERT_A_HZ
 
-Stage = Callable[[Performance, Tape, Options], Performance]
-"""Adds what it hears on the tape to what has been found; see `amt.stages`."""
 Progress = Callable[[float], object]
+
+
+class Stage(Protocol):
+    """Adds what it hears on the tape to what has been found; see `amt.stages`."""
+
+    scorer: Scorer
+
+    def __call__(self, performance: Performance, tape: Tape, options: Options) -> Performance: ...
 
 
 @dataclass(frozen=True)
@@ -103,20 +109,22 @@ class Transcriber:
         """Start transcribing live audio."""
         return Stream(self.scorer, self.decoding, sample_rate, Options(**options))
 
-    def stages_for(self, options: Options) -> list[Stage]:
-        """Those that these options run, in their order."""
+    def stages_for(self, options: Options) -> dict[str, Stage]:
+        """Those that these options ask for, by name and in their order."""
         names = [name for name in STAGES if name in options.find and name in self._builders]
         for name in names:
             if name not in self._stages:
                 self._stages[name] = self._builders[name]()
-        return [self._stages[name] for name in names]
+        return {name: self._stages[name] for name in names}
 
     def run_stages(self, notes: Performance, tape: Tape, options: Options) -> Result:
-        """Add the drums and the parts to what the note model found on a tape."""
+        """Add the drums and the parts to what the note model found on a tape, unless its own heads found them."""
+        is_found = {"drums": notes.drums is not None, "parts": bool(notes.parts) and not options.parts}
         found = notes
-        for stage in self.stages_for(options):
-            found = stage(found, tape, options)
-        return Result(**vars(found))
+        for name, stage in self.stages_for(options).items():
+            if not is_found[name]:
+                found = stage(found, tape, options)
+        return Result(**vars(replace(found, parts=named(found.parts))))
 
     def _listen(self, audio: Audio, tape: Tape | None, salvage: bool) -> Iterator[np.ndarray]:
         """Blocks at the note model's rate. The tape gets its own from the same reading, so a pipe will do."""

@@ -37,6 +37,27 @@ def first_alike(programs: np.ndarray) -> np.ndarray:
     return _FIRST_ALIKE[programs]
 
 
+_TITLES = {
+    5: "electric piano",
+    17: "organ",
+    28: "electric guitar",
+    65: "soprano saxophone",
+    67: "tenor saxophone",
+    68: "baritone saxophone",
+    70: "english horn",
+    73: "piccolo",
+    75: "recorder",
+    76: "pan flute",
+    82: "synthesiser",
+}
+"""Where a part is not called by its program's name."""
+
+
+def title_of(program: int) -> str:
+    """What a part on this program is called, as in `Double bass`."""
+    return _TITLES.get(program, NAMES[program].replace("_", " ") or "part").capitalize()
+
+
 MOST_PLAYERS = 64
 
 _SPOKEN = {
@@ -82,7 +103,7 @@ _SPOKEN = {
     48: "kettledrums, timp",
     49: "string ensemble, string ensemble 1, string section",
     50: "string ensemble 2",
-    53: "vocal, vox, singer, singing, lead vocal, backing vocal, choir, chorus, choir aahs, soprano, mezzo, "
+    53: "vocal, vocals, vox, singer, singing, lead vocal, backing vocal, choir, chorus, choir aahs, soprano, mezzo, "
     "mezzo-soprano, alto, contralto, countertenor, tenor, baritone, bass voice",
     54: "voice oohs",
     55: "synth voice, synth choir",
@@ -136,13 +157,22 @@ def program_of(given: int | str) -> int:
         if not re.fullmatch(r"\d{1,3}(\.0*)?", text) or not 1 <= float(text) <= 128:
             raise AmtError(f"an instrument's number must be a General MIDI program from 1 to 128, not {text}")
         return int(float(text))
-    for spelling in _spellings(text):
-        if spelling in _BY_PLAIN_NAME:
-            return _BY_PLAIN_NAME[spelling]
+    if program := program_named(text):
+        return program
     if is_drum_kit(text):
         raise AmtError(f"{text!r} cannot play notes; name a pitched instrument, or a General MIDI program")
     nearest = ", ".join(_nearest_names(text))
     raise AmtError(f"there is no instrument {text!r}; the nearest names are {nearest}")
+
+
+def program_named(name: str) -> int:
+    """0 for a name that is not known."""
+    return next(filter(None, map(_BY_PLAIN_NAME.get, _spellings(name))), 0)
+
+
+def means_instrument(name: str, program: int) -> bool:
+    """Whether a name without a player's number, such as `sax`, is one for this program or one like it."""
+    return program > 0 and NAMES[_BY_PLAIN_NAME.get(plain_name(name), 0)] == NAMES[program]
 
 
 def is_drum_kit(name: object) -> bool:

@@ -3,6 +3,7 @@
 What is unknown is None. An empty table says something else: that there is none, as in music without drums.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
@@ -12,6 +13,7 @@ import numpy as np
 from amt.errors import AmtError
 from amt.music.events import Beats, Bends, Hits, Keys, Metres, Pedals, Tempos
 from amt.music.grid import MultiF0
+from amt.music.instruments import is_drum_kit, means_instrument, plain_name, title_of
 from amt.music.notes import Notes
 from amt.music.pitch import CONCERT_A_HZ
 from amt.music.table import Table
@@ -37,6 +39,23 @@ class Part:
     name: str = ""
     instrument: int = 0
     """A General MIDI program from 1, or 0 where it is unknown."""
+
+
+DRUM_PART = "Drums"
+"""What the hits are called where they stand beside the parts."""
+
+
+def named(parts: Sequence[Part]) -> tuple[Part, ...]:
+    """Those without a name are called by their instrument, and numbered where there are several: `Violin 2`."""
+    totals = Counter(title_of(part.instrument) for part in parts if not part.name)
+    so_far: Counter[str] = Counter()
+    all_named = []
+    for part in parts:
+        title = title_of(part.instrument)
+        so_far[title] += not part.name
+        numbered = f"{title} {so_far[title]}" if totals[title] > 1 else title
+        all_named.append(replace(part, name=part.name or numbered))
+    return tuple(all_named)
 
 
 @dataclass(frozen=True)
@@ -76,6 +95,32 @@ class Performance:
         if self.duration_s is not None:
             return self.duration_s
         return max(self.notes.end_s, float(self.drums.time_s[-1]) if self.drums else 0.0)
+
+    def part(self, which: str | int) -> Self:
+        """One player alone: by name in any case, by an instrument that no other plays, or by number. Or `drums`."""
+        recording = type(self)(duration_s=self.duration_s, tuning_hz=self.tuning_hz, tuning_changes=self.tuning_changes)
+        recording = replace(recording, beats=self.beats, tempos=self.tempos, metres=self.metres, keys=self.keys)
+        if self.drums is not None and is_drum_kit(which):
+            return replace(recording, drums=self.drums)
+        number = self._part_number(which)
+        own: dict[str, Any] = {"notes": self.notes.select(self.notes.part == number).replace(part=1)}
+        for name, table in (("pedals", self.pedals), ("bends", self.bends)):
+            if table is not None:
+                own[name] = table.select(np.isin(table.part, (0, number))).replace(part=1)
+        return replace(recording, parts=(named(self.parts)[number - 1],), **own)
+
+    def _part_number(self, which: str | int) -> int:
+        parts = dict(enumerate(named(self.parts), 1))
+        if not isinstance(which, str) and which in parts:
+            return which
+        by_name = [number for number, part in parts.items() if plain_name(part.name) == plain_name(str(which))]
+        if len(by_name) > 1:
+            raise AmtError(f"parts {by_name[0]} and {by_name[1]} are both called {which!r}; give the number")
+        numbers = by_name or [number for number, part in parts.items() if means_instrument(str(which), part.instrument)]
+        if len(numbers) != 1:
+            names = ", ".join([part.name for part in parts.values()] + [DRUM_PART] * bool(self.drums))
+            raise AmtError(f"there is no part {which!r}; " + (f"choose from {names}" if names else "none is known"))
+        return numbers[0]
 
     def tables(self) -> dict[str, Any]:
         """Those that are known, by name."""

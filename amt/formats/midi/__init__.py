@@ -8,7 +8,7 @@
 | `channel` | what a synthesiser makes of one channel's messages |
 | `system` | the Roland, Yamaha and universal messages that change which keys are drums, or transpose them |
 | `sound` | how pedals and bends act on notes, for the reader and the writer alike |
-| `players`, `lanes` | which notes are played together, and on how many channels |
+| `players`, `lanes`, `ports` | which notes are played together, on how many channels, and on which |
 | `reading`, `writing` | the whole file |
 
 We parse the bytes ourselves: mido loses the time of an event that it does not know, and symusic and pretty_midi

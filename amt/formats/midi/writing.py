@@ -1,7 +1,7 @@
 """A performance as a MIDI file, in which every note sounds when it did.
 
-Each part is a track, and notes without a part get a track for each instrument. Drums are on channel 10. After fifteen
-channels the next port is used. The tempo map is the performance's own, else that of its beats, else a steady 120.
+Each part is a track, and notes without a part get a track for each instrument. Drums are on channel 10. The tempo map
+is the performance's own, else that of its beats, else a steady 120.
 """
 
 import heapq
@@ -21,15 +21,15 @@ from amt.formats.midi.beats import grid_of
 from amt.formats.midi.clock import Clock
 from amt.formats.midi.lanes import Lane, keys_of
 from amt.formats.midi.players import PIANO, lanes_by_player
+from amt.formats.midi.ports import PITCHED_CHANNELS, on_ports
 from amt.music.events import Bends, Hits, Keys, Metres, Tempos
 from amt.music.notes import Notes
-from amt.music.performance import Performance
+from amt.music.performance import DRUM_PART, Part, Performance
 
 _DEFAULT_VELOCITY = 80
 _HIT_S = 0.05
-_PITCHED_CHANNELS = [channel for channel in range(16) if channel != midi.DRUM_CHANNEL]
-_MAX_PORTS = 128
 _BLOCK_MESSAGES = 4096
+_NO_MESSAGES = np.zeros((0, 5), np.int32)
 
 # The order of messages at one tick
 _SETUP = 0
@@ -73,7 +73,7 @@ def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) 
     if len(tracks) == 1:
         tracks = [replace(tracks[0], metas=sorted(conductor + tracks[0].metas, key=itemgetter(0)))]
     else:
-        tracks.insert(0, _Track(conductor, _messages([], _SETUP, 0, 0)))
+        tracks.insert(0, _Track(conductor, _NO_MESSAGES))
     file.write(midi.header_chunk(int(len(tracks) > 1), len(tracks), int(clock.ticks_per_quarter)))
     for track in tracks:
         file.write(midi.track_chunk(heapq.merge(track.metas, _in_order(track.messages), key=itemgetter(0))))
@@ -84,7 +84,9 @@ def _on_one_instrument(performance: Performance, instrument: int) -> Performance
     notes = performance.notes.replace(instrument=instrument)
     if len(performance.parts) <= 1:
         notes = notes.replace(part=len(performance.parts))
-        return replace(performance, notes=notes, drums=None)
+        parts = tuple(Part(instrument=instrument) for _ in performance.parts)
+        return replace(performance, notes=notes, parts=parts, drums=None)
+    notes = notes.without_unisons()
     notes = notes.replace(part=0, cents=100 * (notes.pitch - np.rint(notes.pitch)))
     return replace(performance, notes=notes, parts=(), drums=None, pedals=None, bends=None)
 
@@ -127,37 +129,37 @@ def _conductor(clock: Clock, metres: Metres, keys: Keys) -> Events:
 
 def _pitched_tracks(performance: Performance, clock: Clock) -> Iterator[tuple[float, _Track]]:
     """Each with its place in the file: that of its part, and the last for notes without one."""
-    placed = _on_ports(lanes_by_player(performance, clock))
+    placed = on_ports(lanes_by_player(performance, clock))
     has_ports = any(port for port, _ in placed)
     for port, by_channel in placed:
         for part in sorted({part for lane in by_channel.values() for part in lane.notes.part.tolist()}):
             own = {channel: lane.of_part(part) for channel, lane in by_channel.items() if part in lane.notes.part}
             metas = []
             if part and (name := performance.parts[part - 1].name):
-                metas.append(midi.meta_event(midi.TRACK_NAME, name.encode(errors="replace")))
+                metas.append(_name_event(name))
             if has_ports:
                 metas.append(midi.meta_event(midi.PORT, bytes([port])))
             if len(own) > 1:
                 metas.append(midi.meta_event(midi.PRIVATE, midi.ONE_PART))
             messages = [rows for channel, lane in own.items() for rows in _lane_messages(lane, channel)]
             yield part or math.inf, _Track([(0, meta) for meta in metas], np.concatenate(messages))
+    taken = {channel for _, by_channel in placed for channel in by_channel}
+    yield from _silent_tracks(performance, [channel for channel in PITCHED_CHANNELS if channel not in taken])
 
 
-def _on_ports(players: list[list[Lane]]) -> list[tuple[int, dict[int, Lane]]]:
-    """Each player's port, and its lanes by channel. Only one with more lanes than a port has channels is split."""
-    placed = []
-    port = 0
-    free = list(_PITCHED_CHANNELS)
-    for lanes in players:
-        for start in range(0, len(lanes), len(_PITCHED_CHANNELS)):
-            together = lanes[start : start + len(_PITCHED_CHANNELS)]
-            if len(together) > len(free):
-                port += 1
-                free = list(_PITCHED_CHANNELS)
-            placed.append((port, {free.pop(0): lane for lane in together}))
-    if port >= _MAX_PORTS:
-        raise AmtError(f"its parts and overlapping notes need more channels than MIDI's {_MAX_PORTS} ports have")
-    return placed
+def _silent_tracks(performance: Performance, free_channels: list[int]) -> Iterator[tuple[float, _Track]]:
+    """For the named parts that have no notes. Each has its program while there are channels to spare."""
+    playing = set(performance.notes.part.tolist())
+    for number, part in enumerate(performance.parts, 1):
+        if part.name and number not in playing:
+            messages = _NO_MESSAGES
+            if part.instrument and free_channels:
+                messages = _messages(0, _SETUP, midi.PROGRAM | free_channels.pop(0), part.instrument - 1)
+            yield number, _Track([(0, _name_event(part.name))], messages)
+
+
+def _name_event(name: str) -> bytes:
+    return midi.meta_event(midi.TRACK_NAME, name.encode(errors="replace"))
 
 
 def _lane_messages(lane: Lane, channel: int) -> Iterator[np.ndarray]:
@@ -194,7 +196,7 @@ def _drum_track(drums: Hits, clock: Clock) -> _Track:
     ends = np.minimum(hits.offset_s, hits.next_onset_s()).clip(min=hits.onset_s + 1)
     on = _messages(hits.onset_s, _STARTING, midi.NOTE_ON | midi.DRUM_CHANNEL, hits.pitch, _velocities(hits.velocity))
     off = _messages(ends, _ENDING, midi.NOTE_OFF | midi.DRUM_CHANNEL, hits.pitch, 0)
-    return _Track([(0, midi.meta_event(midi.TRACK_NAME, b"drums"))], np.concatenate([on, off]))
+    return _Track([(0, _name_event(DRUM_PART))], np.concatenate([on, off]))
 
 
 def _velocities(velocity: np.ndarray) -> np.ndarray:

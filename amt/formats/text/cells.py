@@ -41,14 +41,14 @@ def number(cell: str) -> float | None:
 
 def read_rows(data: bytes) -> Iterator[Row]:
     """Of a table of numbers, the rows that are not empty."""
-    lines = _lines(data)
+    lines = read_lines(data)
     with _as_a_table():
         yield from _rows(enumerate(lines, 1), _separator(lines))
 
 
 def read_word_rows(data: bytes, merit: Callable[[list[list[str]]], tuple[int, ...]]) -> list[Row]:
     """Likewise of a table of words, whose cells may hold line breaks. `merit` rates the rows that a separator gives."""
-    records = list(_records(_lines(data)))
+    records = list(_records(read_lines(data)))
     with _as_a_table():
         sample = [line for _, line in records[:_SAMPLE_LINES]]
         return list(_rows(records, max(_SEPARATORS, key=lambda mark: merit([_split(line, mark) for line in sample]))))
@@ -81,7 +81,7 @@ def _records(lines: list[str]) -> Iterator[tuple[int, str]]:
         yield line_number, record
 
 
-def _lines(data: bytes) -> list[str]:
+def read_lines(data: bytes) -> list[str]:
     from charset_normalizer import from_bytes
 
     decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()

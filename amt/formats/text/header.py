@@ -11,6 +11,7 @@ _HEADINGS = {
     "pitch": r"(midi)?(pitch|note|key)(number|name|midi)?|midi(number)?|freq(uency)?|f0|hz|label",
     "velocity": r"(midi)?vel(ocity)?",
     "instrument": r"instrument|program",
+    "part": r"(part|player|track)(name|number)?",
 }
 _UNIT = r"(in)?(?P<unit>s|secs?|seconds?|ms|milliseconds?|samples?|hz|midi)?"
 _MUSICNET_HEADINGS = {"start_time", "end_time", "instrument", "note", "start_beat"}

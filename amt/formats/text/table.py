@@ -29,6 +29,10 @@ class TextTable:
             self.refuse(wrong, f"the {role} {cell[:40]!r} is not a number" if cell else f"the {role} is missing")
         return values
 
+    def optional_numbers(self, role: str) -> np.ndarray:
+        """With 0, for unknown, wherever there is no number."""
+        return np.array([number(cell) or 0.0 for cell in self.cells(role)])
+
     def refuse(self, wrong: np.ndarray, *cause: str) -> None:
         """Name the first row that is `wrong`, if any is."""
         if wrong.any():
