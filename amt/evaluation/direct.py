@@ -5,7 +5,7 @@ from pathlib import Path
 
 from amt.data.labels import COMPANION_SUFFIXES, with_companions
 from amt.errors import AmtError
-from amt.evaluation.estimate_files import EstimateFiles
+from amt.evaluation.estimate_files import EXTRA_SUFFIXES, EstimateFiles
 from amt.files.folders import user_path
 from amt.formats import label_suffixes, longest_suffix, read_performance, suffix_of
 from amt.metrics import Metrics
@@ -26,10 +26,10 @@ def score(reference: Music, estimate: Music, **tolerances: float) -> Metrics:
     if unknown := tolerances.keys() - vars(MIREX).keys():
         raise AmtError(f"there is no tolerance {unknown.pop()}; choose from {', '.join(vars(MIREX))}")
     checked = convert(Tolerances, tolerances, "tolerance")
-    label_files = _with_neighbours(reference, COMPANION_SUFFIXES)
+    label_files = list(_with_neighbours(reference, COMPANION_SUFFIXES).values())
     labels = _reference(label_files) if label_files else _as_performance(reference)
     if files := _estimate_files(estimate, label_files):
-        marks = mark(labels, files.read(), checked, notes=files.has_notes)
+        marks = files.marks(labels, files.read(), checked)
     else:
         marks = mark(labels, _as_performance(estimate), checked)
     if not marks.by_aspect:
@@ -52,23 +52,19 @@ def _reference(paths: list[Path]) -> Performance:
 
 def _estimate_files(estimate: Music, label_files: list[Path]) -> EstimateFiles | None:
     """Neighbours that are the reference's, as when both lie in one folder, are not the estimate's."""
-    paths = _with_neighbours(estimate, (*COMPANION_SUFFIXES, suffix_of("f0")))
-    if not paths:
-        return None
-    first, *neighbours = paths
-    paths = [first, *(path for path in neighbours if not any(map(path.samefile, label_files)))]
-    companions = [path for path in paths if path.name.lower().endswith(COMPANION_SUFFIXES)]
-    frames = next((path for path in paths if path.name.lower().endswith(suffix_of("f0"))), None)
-    notes = {} if first in (frames, *companions) else {first.suffix: first}
-    return EstimateFiles(notes, frames, companions)
+    by_suffix = _with_neighbours(estimate, (*EXTRA_SUFFIXES, suffix_of("f0")))
+    for suffix, neighbour in list(by_suffix.items())[1:]:
+        if any(map(neighbour.samefile, label_files)):
+            del by_suffix[suffix]
+    return EstimateFiles.of(by_suffix) if by_suffix else None
 
 
-def _with_neighbours(music: Music, suffixes: tuple[str, ...]) -> list[Path]:
-    """A path, and then the files of its name with these suffixes. Nothing for music that is not a path."""
+def _with_neighbours(music: Music, suffixes: tuple[str, ...]) -> dict[str, Path]:
+    """By suffix: a path, and then the files of its name with these suffixes. Nothing for music that is not a path."""
     if not isinstance(music, str | os.PathLike):
-        return []
+        return {}
     path = user_path(os.fspath(music))
-    own = longest_suffix(path.name.lower(), (*label_suffixes(), *COMPANION_SUFFIXES))
-    name = path.name[: -len(own)] if own else path.stem
-    neighbours = (path.parent / (name + suffix) for suffix in suffixes)
-    return [path, *(neighbour for neighbour in neighbours if neighbour != path and neighbour.is_file())]
+    own = longest_suffix(path.name.lower(), (*label_suffixes(), *COMPANION_SUFFIXES)) or path.suffix
+    name = path.name[: len(path.name) - len(own)]
+    neighbours = {suffix: path.parent / (name + suffix) for suffix in suffixes if suffix != own}
+    return {own: path} | {suffix: neighbour for suffix, neighbour in neighbours.items() if neighbour.is_file()}

@@ -7,6 +7,7 @@ from amt.data.fingerprints import names_digest, piece_fingerprints
 from amt.data.pieces import Piece
 from amt.data.sources import DataSettings, training_sources
 from amt.errors import AmtError
+from amt.inference.options import Options
 from amt.inference.transcriber import Transcriber
 from amt.music.performance import Performance
 from amt.runtime import migrations
@@ -50,8 +51,8 @@ def fingerprints_of(pieces: Sequence[Piece], labels: Labels = Piece.labels) -> f
     )
 
 
-def learned_by(models: Mapping[str, Transcriber], data: DataSettings) -> frozenset[str]:
-    """Systems are compared on the same pieces, so what one has learned from is left out for all."""
+def learned_by(models: Mapping[str, Transcriber], options: Options, data: DataSettings) -> frozenset[str]:
+    """Systems are compared on the same pieces, so what one or its stages have learned from is left out for all."""
     learned: frozenset[str] = frozenset()
     for name, transcriber in models.items():
         own = transcriber.scorer.learned
@@ -59,7 +60,8 @@ def learned_by(models: Mapping[str, Transcriber], data: DataSettings) -> frozens
             own = _learned_by_run_beside(name, data)
         if own is None:
             print(f"{name} does not record what it was trained on, so make sure that these pieces are new to it")
-        learned = learned.union(own or ())
+        stages = transcriber.stages_for(options).values()
+        learned = learned.union(own or (), *(stage.scorer.learned or () for stage in stages))
     return learned
 
 

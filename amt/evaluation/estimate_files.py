@@ -6,13 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from amt.data.labels import agreed_suffix, with_companions
-from amt.formats import format_of, read_performance
+from amt.data.labels import COMPANION_SUFFIXES, agreed_suffix, with_companions
+from amt.formats import format_of, read_performance, suffix_of
 from amt.formats.midi.beats import read_beats
 from amt.formats.midi.clock import Clock
 from amt.metrics.notes import match_notes
-from amt.metrics.performance import as_mirex
+from amt.metrics.performance import Marks, as_mirex, mark
+from amt.metrics.tolerances import Tolerances
 from amt.music.performance import Performance
+
+STAGED_SUFFIX = ".stages.json"
+"""Of the file in which an evaluation keeps what the stages made of a model's notes."""
+EXTRA_SUFFIXES = (*COMPANION_SUFFIXES, STAGED_SUFFIX)
+"""Of the files that go with a system's notes or Multi-F0."""
 
 _LAST_BARS_S = 8.0
 
@@ -24,6 +30,15 @@ class EstimateFiles:
     frames: Path | None = None
     companions: Sequence[Path] = ()
     """Of beats, key, drum hits and the like."""
+    staged: Path | None = None
+
+    @classmethod
+    def of(cls, by_suffix: Mapping[str, Path]) -> "EstimateFiles":
+        notes = dict(by_suffix)
+        companions = [notes.pop(suffix) for suffix in COMPANION_SUFFIXES if suffix in notes]
+        frames = notes.pop(suffix_of("f0"), None)
+        staged = notes.pop(STAGED_SUFFIX, None)
+        return cls(notes, frames, companions, staged)
 
     @property
     def has_notes(self) -> bool:
@@ -42,6 +57,11 @@ class EstimateFiles:
             estimate = replace(estimate, frames=multi_f0.frames) if self.notes else multi_f0
         return with_companions(estimate, self.companions, time_unit)
 
+    def marks(self, reference: Performance, estimate: Performance, tolerances: Tolerances) -> Marks:
+        """For the estimate that was `read` from these files."""
+        staged = read_performance(self.staged) if self.staged else None
+        return mark(reference, estimate, tolerances, self.has_notes, staged)
+
 
 def _read_notes(path: Path, pitch_unit: str | None, time_unit: str | None) -> Performance:
     estimate = as_mirex(read_performance(path, pitch_unit, time_unit))
@@ -59,9 +79,10 @@ def _completed(estimate: Performance, other: Performance) -> Performance:
     """With what only another file of the same notes knows, as a MIDI file does beside MIREX's text."""
     own, theirs = match_notes(estimate.notes, other.notes)
     columns = {}
-    for name in ("velocity", "instrument"):
+    for name in ("velocity", "instrument", "part"):
         if not getattr(estimate.notes, name).any():
             columns[name] = np.zeros(len(estimate.notes))
             columns[name][own] = getattr(other.notes, name)[theirs]
     tables = {name: getattr(other, name) for name in ("drums", "beats", "keys") if getattr(estimate, name) is None}
-    return replace(estimate, notes=estimate.notes.replace(**columns), **tables)
+    parts = other.parts if "part" in columns else estimate.parts
+    return replace(estimate, notes=estimate.notes.replace(**columns), parts=parts, **tables)

@@ -11,14 +11,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from amt.data.labels import COMPANION_SUFFIXES, listed_suffixes
+from amt.data.labels import listed_suffixes
 from amt.data.pieces import Piece
 from amt.errors import AmtError
-from amt.evaluation.estimate_files import EstimateFiles
+from amt.evaluation.estimate_files import EXTRA_SUFFIXES, EstimateFiles
 from amt.evaluation.file_index import SEPARATORS, FileIndex, Files
 from amt.evaluation.settings import EstimateUnits
 from amt.files.folders import find_files
-from amt.formats import suffix_of
 from amt.music.performance import Performance
 
 _TAG = re.compile(rf"[{SEPARATORS}]+[^\W\d_].*")  # a number after a name is another take, not a system
@@ -70,7 +69,7 @@ class Estimates:
             files = index.files(name, tag)
             chosen = {suffix: paths for suffix, paths in files.items() if self._is_wanted(tag, suffix)}
             if chosen:
-                offers[tag] = chosen | {suffix: files[suffix] for suffix in COMPANION_SUFFIXES if suffix in files}
+                offers[tag] = chosen | {suffix: files[suffix] for suffix in EXTRA_SUFFIXES if suffix in files}
         return offers
 
     def _is_wanted(self, tag: str, suffix: str) -> bool:
@@ -108,14 +107,11 @@ class Estimates:
 
 
 def _holds_notes(files: Files) -> bool:
-    return any(suffix not in COMPANION_SUFFIXES for suffix in files)
+    return any(suffix not in EXTRA_SUFFIXES for suffix in files)
 
 
 def _sorted_out(piece: Piece, files: Files) -> EstimateFiles:
     for paths in files.values():
         if len(paths) > 1:
             raise AmtError(f"{paths[0]} and {paths[1]}: are both estimates for {piece.name}")
-    by_suffix = {suffix: paths[0] for suffix, paths in files.items()}
-    companions = [by_suffix.pop(suffix) for suffix in COMPANION_SUFFIXES if suffix in by_suffix]
-    frames = by_suffix.pop(suffix_of("f0"), None)
-    return EstimateFiles(by_suffix, frames, companions)
+    return EstimateFiles.of({suffix: paths[0] for suffix, paths in files.items()})

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from amt.data.labels import COMPANION_SUFFIXES
 from amt.data.pieces import Piece
+from amt.evaluation.estimate_files import EXTRA_SUFFIXES
 from amt.formats import label_suffixes, longest_suffix
 
 SEPARATORS = "-_. ("
@@ -20,7 +20,7 @@ class FileIndex:
     """The pieces' own label files are set apart."""
 
     def __init__(self, paths: Iterable[Path], pieces: Sequence[Piece]) -> None:
-        self._suffixes = (*label_suffixes(), *COMPANION_SUFFIXES)
+        self._suffixes = (*label_suffixes(), *EXTRA_SUFFIXES)
         self._pieces = {piece.name.casefold() for piece in pieces}
         self._label_names = set()
         self._by_name: dict[str, list[Path]] = defaultdict(list)

@@ -78,7 +78,7 @@ def _unlabelled(listener: Transcriber, piece: Piece, notes: Notes, seconds: floa
     faults = []
     for start_s, stop_s in gaps:
         samples = _excerpt(piece, rate, start_s, min(stop_s, start_s + _END_S))
-        heard = listener.transcribe((samples, rate)).notes
+        heard = listener.transcribe((samples, rate), find=("notes",)).notes
         if np.count_nonzero(heard.onset_s > _TOLERATED_OVERRUN_S) >= _LEAST_HEARD:  # the others ring on from before
             faults.append(f"has no labels from {start_s:.1f} to {stop_s:.1f} s, where notes are heard")
     return faults

@@ -10,6 +10,7 @@ from typing import Any
 from amt.data.pieces import Piece
 from amt.data.sources import load_pieces
 from amt.data.splits import complete_splits, in_split
+from amt.decoding import Decoding
 from amt.errors import AmtError
 from amt.evaluation import eligibility
 from amt.evaluation.comparison import compare
@@ -19,12 +20,13 @@ from amt.evaluation.report import Report
 from amt.evaluation.results_folder import claimed
 from amt.evaluation.scoring import Scored, model_scores, prediction_files, score_estimates, score_model, summarise
 from amt.evaluation.settings import EvaluateSettings
+from amt.evaluation.staging import Staging
 from amt.evaluation.tables import instrument_tables, remarks_on, score_tables, summary_rows, write_csv
 from amt.files.atomic import write_text
 from amt.files.folders import user_path
 from amt.files.naming import output_names
 from amt.inference.transcriber import Transcriber
-from amt.runtime.loading import load
+from amt.runtime.loading import load, stages_for
 
 
 def evaluate(settings: EvaluateSettings, force: bool = False) -> None:
@@ -33,31 +35,43 @@ def evaluate(settings: EvaluateSettings, force: bool = False) -> None:
         out /= "evaluation"
     everything = _with_splits(load_pieces(settings.data), settings)
     tuning = _Tuning(settings, in_split(everything, "valid")) if settings.tune else None
-    transcribers = [tuning.transcriber] if tuning else [load(model, settings.device) for model in settings.models]
-    learned = eligibility.learned_by(dict(zip(settings.models, transcribers, strict=True)), settings.data)
+    transcribers = [tuning.transcriber] if tuning else [_load(model, settings) for model in settings.models]
+    models = dict(zip(settings.models, transcribers, strict=True))
+    learned = eligibility.learned_by(models, settings.options, settings.data)
     pieces, seen = _pieces_to_score(everything, settings.split, learned.union(tuning.learned if tuning else ()))
 
     names = _system_names(settings)
+    staging = Staging(settings.options, settings.tell_parts)
     systems: dict[str, Iterator[Scored]] = {}
     outputs = [out / "metrics.json", out / "pieces.csv", *markup_files(out / "scores")]
     for name, transcriber in zip(names, transcribers, strict=False):
         folder = out / "predictions" / (name if len(names) > 1 else "")
-        systems[name] = score_model(transcriber, pieces, folder, settings.save_scores, settings.tolerance)
+        systems[name] = score_model(transcriber, pieces, folder, settings.save_scores, settings.tolerance, staging)
         outputs += [path for piece in pieces for path in prediction_files(piece, folder, settings.save_scores)]
     for name, given in zip(names[len(transcribers) :], settings.estimate_folders, strict=True):
         systems[name] = _folder_scores(user_path(given), pieces, everything, settings)
     outputs += [out / "report.html"] if settings.report else []
     outputs += [out / "model.pt"] if tuning else []
 
-    identity = repr(
-        (settings.checkpoint, settings.estimates, settings.data, settings.split, settings.decoder, settings.tolerance)
-    )
-    with claimed(out, outputs, identity, force):
+    with claimed(out, outputs, _identity(settings), force):
         if tuning:
             tuning.write(out / "model.pt", learned)
         about = {"split": settings.split, "seen": seen, "tolerance": asdict(settings.tolerance)}
         _write_results(systems, pieces, about, out, settings.report)
     print(f"\nThe results are in {out}")
+
+
+def _load(model: str, settings: EvaluateSettings) -> Transcriber:
+    return load(model, settings.device, None, settings.stage_files)
+
+
+def _identity(settings: EvaluateSettings) -> str:
+    """What an evaluation must share with an earlier one to replace its files."""
+    systems = (settings.checkpoint, settings.estimates)
+    identity = repr((*systems, settings.data, settings.split, settings.decoder, settings.tolerance))
+    if settings.stage_files or settings.tell_parts:
+        identity += repr((settings.stage_files, settings.tell_parts))
+    return identity
 
 
 def _with_splits(pieces: list[Piece], settings: EvaluateSettings) -> list[Piece]:
@@ -142,14 +156,17 @@ class _Tuning:
 
     def __init__(self, settings: EvaluateSettings, pieces: Sequence[Piece]) -> None:
         from amt.runtime.model_file import ModelFile
-        from amt.runtime.torch_scorer import choose_device, transcriber_for
+        from amt.runtime.torch_scorer import choose_device, scorer_for
 
         self.file = ModelFile.read(settings.models[0])
+        if self.file.task != "notes":
+            raise AmtError(f"{self.file.source}: finds {self.file.task}, and tune=true is for a model of notes")
         self.tuner = settings.decoder
         self.tolerances = settings.tolerance
         self.pieces = eligibility.with_notes(pieces)
         self.learned = eligibility.fingerprints_of(self.pieces)
-        self.transcriber: Transcriber = transcriber_for(self.file, choose_device(settings.device))
+        scorer = scorer_for(self.file, choose_device(settings.device))
+        self.transcriber = Transcriber(scorer, Decoding(), stages_for(settings.stage_files, settings.device))
 
     def write(self, path: Path, learned_before: frozenset[str]) -> None:
         decoding, _ = self.tuner.tune(model_scores(self.transcriber, self.pieces, "Tuning"), self.tolerances)

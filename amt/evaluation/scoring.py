@@ -11,7 +11,9 @@ import numpy as np
 from tqdm import tqdm
 
 from amt.data.pieces import Piece
+from amt.evaluation.estimate_files import STAGED_SUFFIX
 from amt.evaluation.estimates import Estimate, Estimates
+from amt.evaluation.staging import NO_STAGES, Staging
 from amt.files.atomic import write_files
 from amt.formats import suffix_of
 from amt.inference.result import Result
@@ -24,7 +26,7 @@ from amt.metrics.tolerances import MIREX, Tolerances
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 
-_PREDICTION_SUFFIXES = (suffix_of("notes"), suffix_of("f0"), ".notes.json")
+_PREDICTION_SUFFIXES = (suffix_of("notes"), suffix_of("f0"), ".notes.json", STAGED_SUFFIX)
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,12 @@ def score_piece(piece: Piece, reference: Performance, estimate: Performance, tol
     return Scored(piece, reference.notes, estimate, mark(reference, estimate, tolerances))
 
 
-def score_result(piece: Piece, scores: Scores, result: Result, tolerances: Tolerances = MIREX) -> Scored:
-    """A model's transcription, and the frame scores that it was decoded from."""
+def score_result(
+    piece: Piece, scores: Scores, result: Result, tolerances: Tolerances = MIREX, staged: Result | None = None
+) -> Scored:
+    """A model's transcription, the frame scores that it was decoded from, and what any stages made of it."""
     reference = piece.labels()
-    marks = mark(reference, result, tolerances)
+    marks = mark(reference, result, tolerances, staged=staged)
     if not reference.notes:
         return Scored(piece, reference.notes, result, marks)
     curve = Curve.of(scores.values["frame"], scores.frame_s, scores.pitches, reference.notes, scores.duration_s)
@@ -63,7 +67,7 @@ def model_scores(transcriber: Transcriber, pieces: Sequence[Piece], task: str) -
 
 
 def prediction_files(piece: Piece, folder: Path, save_scores: bool) -> list[Path]:
-    """MIREX's notes and Multi-F0, all that was found as JSON and, if wanted, raw scores."""
+    """MIREX's notes and Multi-F0, all that the model and any stages found as JSON and, if wanted, raw scores."""
     suffixes = [*_PREDICTION_SUFFIXES, *([".scores.npz"] if save_scores else [])]
     return [folder / (piece.name + suffix) for suffix in suffixes]
 
@@ -74,17 +78,21 @@ def score_model(
     folder: Path,
     save_scores: bool = False,
     tolerances: Tolerances = MIREX,
+    staging: Staging = NO_STAGES,
 ) -> Iterator[Scored]:
     """Write each piece's predictions into the folder, and score them."""
     for piece in _in_turn(pieces, "Testing"):
-        scores = transcriber.scores(piece.audio())
-        result = scores.decode(transcriber.decoding)
+        scores, result, staged = staging.transcribe(transcriber, piece)
         for path in prediction_files(piece, folder, save_scores):
             if path.suffix == ".npz":
                 write_files({path: partial(_write_scores, scores)})
-            else:
+            elif not path.name.endswith(STAGED_SUFFIX):
                 result.save(path)
-        yield score_result(piece, scores, result, tolerances)
+            elif staged:
+                staged.save(path)
+            else:
+                path.unlink(missing_ok=True)  # an earlier evaluation's would pass for this one's
+        yield score_result(piece, scores, result, tolerances, staged)
 
 
 def score_estimates(
@@ -93,7 +101,7 @@ def score_estimates(
     for estimate in estimates:
         reference = estimate.piece.labels()
         found = folder.read(estimate)
-        marks = mark(reference, found, tolerances, notes=estimate.files.has_notes)
+        marks = estimate.files.marks(reference, found, tolerances)
         yield Scored(estimate.piece, reference.notes, found, marks)
 
 

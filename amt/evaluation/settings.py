@@ -6,6 +6,7 @@ from typing import Literal
 from amt.data.sources import DataSettings
 from amt.errors import AmtError
 from amt.evaluation.tuning import Tuner
+from amt.inference.options import FINDABLE, Options
 from amt.metrics.tolerances import Tolerances
 
 
@@ -22,6 +23,9 @@ class EvaluateSettings:
     decoder: Tuner
     checkpoint: str | list[str | int] | None = None
     estimates: str | list[str | int] | None = None
+    stages: str | list[str | int] | None = None
+    find: str | list[str] = field(default_factory=lambda: list(FINDABLE))
+    tell_parts: bool = False
     split: Literal["train", "valid", "test", "all"] = "test"
     tune: bool = False
     save_scores: bool = False
@@ -36,6 +40,20 @@ class EvaluateSettings:
             raise AmtError("nothing to evaluate; give checkpoint=NAME_OR_FILE or estimates=FOLDER")
         if self.tune and (len(self.models) != 1 or self.estimate_folders):
             raise AmtError("tune=true takes one checkpoint and no estimates")
+        if "notes" not in self.options.find:
+            raise AmtError("find must include notes or parts, since an evaluation always runs the note model")
+        if (self.tell_parts or self.stage_files) and not self.models:
+            raise AmtError("stages and tell_parts are for a model; give checkpoint=NAME_OR_FILE")
+        if self.tell_parts and "parts" not in self.options.find:
+            raise AmtError("tell_parts=true needs find to include parts")
+
+    @property
+    def options(self) -> Options:
+        return Options(find=tuple(self.find.split(",") if isinstance(self.find, str) else self.find))
+
+    @property
+    def stage_files(self) -> list[str]:
+        return _listed(self.stages)
 
     @property
     def models(self) -> list[str]:
