@@ -357,3 +357,19 @@ def test_real_files_have_the_notes_of_another_reader_and_survive(shared):
         theirs = [note for one in pretty_midi.PrettyMIDI(str(path)).instruments for note in one.notes]
         np.testing.assert_allclose(performance.notes.onset_s, sorted(note.start for note in theirs), atol=1e-6)
         assert read(write(performance)) == performance
+
+
+@pytest.mark.parametrize("tuning_hz", [392, 415, 432.5, 447, 580])
+def test_the_concert_pitch_tunes_every_channel_and_leaves_the_keys(tuning_hz):
+    notes = Notes([(0, 1, 69, 80, 41, 1), (0, 1, 57, 80, 43, 2), (2, 3, 69, 80, 41, 1)])
+    buffer = io.BytesIO()
+    save_performance(Performance(notes, tuning_hz=tuning_hz, tuning_changes=((1.5, 443.0),)), buffer, "midi")
+    ours = read_performance(io.BytesIO(buffer.getvalue()), format="midi")
+    assert (ours.notes, ours.bends) == (notes, Bends())
+    assert (ours.tuning_hz, ours.tuning_changes) == (tuning_hz, ((1.5, 443.0),))
+
+    unmarked = buffer.getvalue().replace(b"amt: A", b"other ")
+    heard = read_performance(io.BytesIO(unmarked), format="midi").notes
+    assert 440 * 2 ** ((heard.pitch - 69) / 12) == pytest.approx([tuning_hz / 2, tuning_hz, 443], rel=4e-4)
+    messages = mido.MidiFile(file=io.BytesIO(buffer.getvalue()))
+    assert [message.note for message in messages if message.type == "note_on"] == [69, 57, 69]

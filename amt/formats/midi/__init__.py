@@ -7,6 +7,7 @@
 | `beats` | beats from a tempo map, and a tempo map from beats |
 | `channel` | what a synthesiser makes of one channel's messages |
 | `system` | the Roland, Yamaha and universal messages that change which keys are drums, or transpose them |
+| `concert_pitch` | the recording's A, as the channels' tuning |
 | `sound` | how pedals and bends act on notes, for the reader and the writer alike |
 | `players`, `lanes`, `ports` | which notes are played together, on how many channels, and on which |
 | `reading`, `writing` | the whole file |

@@ -17,13 +17,7 @@ from amt.music.notes import Notes
 
 _MELODIC_BANK = 121
 _PEDALS = (SUSTAIN, SOSTENUTO, SOFT)
-
-# Registered parameters, and their values at the start
-_BEND_RANGE = (0, 0)
-_FINE_TUNING = (0, 1)
-_COARSE_TUNING = (0, 2)
-_NO_PARAMETER = (127, 127)
-_PARAMETER_DEFAULTS = {_BEND_RANGE: (2, 0), _FINE_TUNING: (64, 0), _COARSE_TUNING: (64, 0)}
+_PARAMETER_DEFAULTS = {midi.BEND_RANGE: (2, 0), midi.FINE_TUNING: (64, 0), midi.COARSE_TUNING: (64, 0)}
 
 
 @dataclass(frozen=True)
@@ -96,15 +90,16 @@ class _Key:
 
 
 class Channel:
-    """Give it each message in order with `hear`, then call `finish`."""
+    """Give it each message in order with `hear`, then call `finish`. `at_concert_pitch` ignores its tuning."""
 
-    def __init__(self, number: int, drum_banks: tuple[int, ...]) -> None:
+    def __init__(self, number: int, drum_banks: tuple[int, ...], at_concert_pitch: bool) -> None:
+        self._settable = {midi.BEND_RANGE} if at_concert_pitch else set(_PARAMETER_DEFAULTS)
         self._drum_banks = drum_banks
         self._drums_by_default = number == midi.DRUM_CHANNEL
         self._plays_drums = self._drums_by_default
         self._bank = 0
         self._instrument = 1
-        self._parameter = _NO_PARAMETER
+        self._parameter = midi.NO_PARAMETER
         self._parameters = dict(_PARAMETER_DEFAULTS)
         self._system = {system.PART_SHIFT: 0, system.MASTER_SHIFT: 0, system.MASTER_CENTS: 0}
         self._wheel = 0.0
@@ -155,7 +150,7 @@ class Channel:
         if self._plays_drums:
             self._hits.append((time_s, key, velocity))
             return
-        shift = self._parameters[_COARSE_TUNING][0] - 64
+        shift = self._parameters[midi.COARSE_TUNING][0] - 64
         shift += self._system[system.PART_SHIFT] + self._system[system.MASTER_SHIFT]
         stroke = _Stroke(time_s, key + shift, velocity, self._instrument, track)
         self._strokes.append(stroke)
@@ -174,14 +169,14 @@ class Channel:
         elif controller == midi.PARAMETER_FINE:
             self._parameter = (self._parameter[0], value)
         elif controller in midi.UNREGISTERED:
-            self._parameter = _NO_PARAMETER
-        elif controller in (midi.DATA, midi.DATA_FINE) and self._parameter in self._parameters:
+            self._parameter = midi.NO_PARAMETER
+        elif controller in (midi.DATA, midi.DATA_FINE) and self._parameter in self._settable:
             coarse, _ = self._parameters[self._parameter]
             self._parameters[self._parameter] = (value, 0) if controller == midi.DATA else (coarse, value)
             self._bend(time_s)
         elif controller == midi.RESET_CONTROLLERS:
             self._lift_pedals(time_s)
-            self._parameter = _NO_PARAMETER
+            self._parameter = midi.NO_PARAMETER
             self._wheel = 0.0
             self._bend(time_s)
         elif controller in midi.ALL_NOTES_OFF:
@@ -192,8 +187,8 @@ class Channel:
 
     def _bend(self, time_s: float) -> None:
         """Note the wheel and the fine tunings as one bend, in whole cents."""
-        range_semitones, range_cents = self._parameters[_BEND_RANGE]
-        tuning_high, tuning_low = self._parameters[_FINE_TUNING]
+        range_semitones, range_cents = self._parameters[midi.BEND_RANGE]
+        tuning_high, tuning_low = self._parameters[midi.FINE_TUNING]
         tuning = (tuning_high * 128 + tuning_low - 8192) / 8192 + self._system[system.MASTER_CENTS] / 100
         self._bends[time_s] = round(self._wheel * (range_semitones + range_cents / 100) + tuning, 2) + 0.0
 

@@ -30,6 +30,12 @@ ALL_SOUND_OFF = 120
 RESET_CONTROLLERS = 121
 ALL_NOTES_OFF = (123, 124, 125, 126, 127)  # a change of mode ends all notes too
 
+# Registered parameters, as the values of PARAMETER and PARAMETER_FINE
+BEND_RANGE = (0, 0)
+FINE_TUNING = (0, 1)
+COARSE_TUNING = (0, 2)
+NO_PARAMETER = (127, 127)
+
 # Kinds of meta event. System-exclusive messages are kept among them.
 TRACK_NAME = 0x03
 INSTRUMENT_NAME = 0x04

@@ -17,6 +17,7 @@ from amt.formats.midi import system
 from amt.formats.midi.beats import read_beats
 from amt.formats.midi.channel import Channel, Heard
 from amt.formats.midi.clock import DEFAULT_QUARTER_US, Clock
+from amt.formats.midi.concert_pitch import stated_stretches
 from amt.formats.midi.container import Meta, Track
 from amt.music.events import Bends, Hits, Keys, Metres, Pedals
 from amt.music.notes import Notes
@@ -30,7 +31,11 @@ def read_midi(source: Source) -> Performance:
     division, tracks = midi.parse(source.data)
     metas = [meta for track in tracks for meta in track.metas]
     clock = Clock.of_file(division, _tempo_changes(metas))
-    performance = _in_parts(tracks, _play(tracks, clock))
+    stretches = stated_stretches(metas)
+    performance = _in_parts(tracks, _play(tracks, clock, at_concert_pitch=bool(stretches)))
+    if stretches:
+        changes = tuple((float(clock.seconds(np.array(tick))), hz) for tick, hz in stretches[1:])
+        performance = replace(performance, tuning_hz=stretches[0][1], tuning_changes=changes)
     if performance.end_s > MAX_S:
         raise AmtError(f"is longer than the limit of {MAX_HOURS} hours")
 
@@ -66,7 +71,7 @@ def _timed(clock: Clock, by_tick: dict[int, tuple[int, int]]) -> list[tuple[floa
     return [(time_s, *values) for time_s, values in zip(times_s, by_tick.values(), strict=True) if time_s <= MAX_S]
 
 
-def _play(tracks: list[Track], clock: Clock) -> list[Heard]:
+def _play(tracks: list[Track], clock: Clock, at_concert_pitch: bool) -> list[Heard]:
     """Send all tracks' messages, in order of time, to the 16 channels of each port."""
     ports: dict[bytes, int] = {}
     blocks = [block for number, track in enumerate(tracks) for block in _messages(number, track, ports)]
@@ -80,7 +85,7 @@ def _play(tracks: list[Track], clock: Clock) -> list[Heard]:
     heard = []
     for number in sorted(set(messages[messages[:, 3] == midi.NOTE_ON, 1].tolist())):
         own = messages[messages[:, 1] == number]
-        channel = Channel(number % 16, drum_banks)
+        channel = Channel(number % 16, drum_banks, at_concert_pitch)
         for message in zip(clock.seconds(own[:, 0]).tolist(), *own[:, 2:].T.tolist(), strict=True):
             channel.hear(*message)
         heard.append(channel.finish(end_s))

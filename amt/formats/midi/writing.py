@@ -19,6 +19,7 @@ from amt.formats.base import WriteOptions, check_times, outside_midi, refuse_not
 from amt.formats.midi import container as midi
 from amt.formats.midi.beats import grid_of
 from amt.formats.midi.clock import Clock
+from amt.formats.midi.concert_pitch import Stretches, stating_event, stretches_of, tuning_parameters
 from amt.formats.midi.lanes import Lane, keys_of
 from amt.formats.midi.players import PIANO, lanes_by_player
 from amt.formats.midi.ports import PITCHED_CHANNELS, on_ports
@@ -62,8 +63,9 @@ def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) 
     tempos, metres = _grid(performance, options.tempo_bpm)
     exact_s = np.concatenate([notes.onset_s, notes.release_s, drums.time_s])
     clock = Clock.for_writing(tempos, exact_s, _last_event_s(performance))
-    conductor = _conductor(clock, metres, performance.keys or Keys())
-    tracks = [track for _, track in sorted(_pitched_tracks(performance, clock), key=itemgetter(0))]
+    stretches = stretches_of(performance, clock)
+    conductor = _conductor(clock, metres, performance.keys or Keys(), stretches)
+    tracks = [track for _, track in sorted(_pitched_tracks(performance, clock, stretches), key=itemgetter(0))]
     if drums:
         tracks.append(_drum_track(drums, clock))
     if not tracks:
@@ -105,7 +107,7 @@ def _grid(performance: Performance, tempo_bpm: float | None) -> tuple[Tempos, Me
 
 
 def _last_event_s(performance: Performance) -> float:
-    last_s = 0.0
+    last_s = max((time_s for time_s, _ in performance.tuning_changes), default=0.0)
     for table in performance.tables().values():
         for name, values in table.columns.items():
             if name.endswith("_s"):
@@ -113,8 +115,8 @@ def _last_event_s(performance: Performance) -> float:
     return last_s + _HIT_S
 
 
-def _conductor(clock: Clock, metres: Metres, keys: Keys) -> Events:
-    events = []
+def _conductor(clock: Clock, metres: Metres, keys: Keys, stretches: Stretches) -> Events:
+    events = [(tick, stating_event(hz)) for tick, hz in stretches]
     for tick, quarter_us in zip(clock.change_ticks.tolist(), clock.quarter_us.tolist(), strict=True):
         events.append((tick, midi.meta_event(midi.TEMPO, quarter_us.to_bytes(3))))
     for time_s, numerator, denominator in zip(metres.time_s, metres.numerator, metres.denominator, strict=True):
@@ -127,7 +129,7 @@ def _conductor(clock: Clock, metres: Metres, keys: Keys) -> Events:
     return sorted(events, key=itemgetter(0))
 
 
-def _pitched_tracks(performance: Performance, clock: Clock) -> Iterator[tuple[float, _Track]]:
+def _pitched_tracks(performance: Performance, clock: Clock, stretches: Stretches) -> Iterator[tuple[float, _Track]]:
     """Each with its place in the file: that of its part, and the last for notes without one."""
     placed = on_ports(lanes_by_player(performance, clock))
     has_ports = any(port for port, _ in placed)
@@ -141,7 +143,7 @@ def _pitched_tracks(performance: Performance, clock: Clock) -> Iterator[tuple[fl
                 metas.append(midi.meta_event(midi.PORT, bytes([port])))
             if len(own) > 1:
                 metas.append(midi.meta_event(midi.PRIVATE, midi.ONE_PART))
-            messages = [rows for channel, lane in own.items() for rows in _lane_messages(lane, channel)]
+            messages = [rows for channel, lane in own.items() for rows in _lane_messages(lane, channel, stretches)]
             yield part or math.inf, _Track([(0, meta) for meta in metas], np.concatenate(messages))
     taken = {channel for _, by_channel in placed for channel in by_channel}
     yield from _silent_tracks(performance, [channel for channel in PITCHED_CHANNELS if channel not in taken])
@@ -162,12 +164,14 @@ def _name_event(name: str) -> bytes:
     return midi.meta_event(midi.TRACK_NAME, name.encode(errors="replace"))
 
 
-def _lane_messages(lane: Lane, channel: int) -> Iterator[np.ndarray]:
+def _lane_messages(lane: Lane, channel: int, stretches: Stretches) -> Iterator[np.ndarray]:
     notes = lane.notes
     pedals = lane.pedals
     changes = np.flatnonzero(np.diff(notes.instrument, prepend=0))
     change_ticks = np.where(changes > 0, notes.onset_s[changes], 0)
     yield _messages(change_ticks, _CHANGING, midi.PROGRAM | channel, notes.instrument[changes] - 1)
+    for tick, hz in stretches:
+        yield _parameter_messages(tick, channel, tuning_parameters(hz))
     yield from _bend_messages(lane.bends, channel)
     yield _messages(pedals.up_s, _ENDING, midi.CONTROL | channel, pedals.controller, 0)
     yield _messages(pedals.down_s, _CHANGING, midi.CONTROL | channel, pedals.controller, 127)
@@ -184,10 +188,17 @@ def _bend_messages(bends: Bends, channel: int) -> Iterator[np.ndarray]:
     bend_range = max(math.ceil(widest * 8192 / 8191 - 0.004), 2)  # the wheel's top is a step short of its range
     if bend_range > 127:
         raise AmtError(f"a bend of {widest:g} semitones is more than MIDI holds")
-    controllers = [midi.PARAMETER, midi.PARAMETER_FINE, midi.DATA, midi.DATA_FINE, midi.PARAMETER, midi.PARAMETER_FINE]
-    yield _messages(0, _SETUP, midi.CONTROL | channel, controllers, [0, 0, bend_range, 0, 127, 127])
+    yield _parameter_messages(0, channel, {midi.BEND_RANGE: (bend_range, 0)})
     wheel = np.rint(8192 + 8192 * bends.semitones / bend_range).clip(0, 16383)
     yield _messages(bends.time_s, _CHANGING, midi.BEND | channel, wheel % 128, wheel // 128)
+
+
+def _parameter_messages(tick: int, channel: int, parameters: dict[tuple[int, int], tuple[int, int]]) -> np.ndarray:
+    """Each registered parameter is chosen and set. Then none is chosen, so that no stray message changes it."""
+    values = [value for parameter, data in parameters.items() for value in (*parameter, *data)]
+    values += midi.NO_PARAMETER
+    controllers = np.resize([midi.PARAMETER, midi.PARAMETER_FINE, midi.DATA, midi.DATA_FINE], len(values))
+    return _messages(tick, _SETUP, midi.CONTROL | channel, controllers, values)
 
 
 def _drum_track(drums: Hits, clock: Clock) -> _Track:
