@@ -53,6 +53,10 @@ class Bank:
     layers: dict[int, list[Path]]
     """For each pitch, from soft to loud."""
 
+    @property
+    def is_layered(self) -> bool:
+        return any(len(layers) > 1 for layers in self.layers.values())
+
     def can_play(self, instrument: Instrument, pitches: np.ndarray) -> bool:
         if instrument.family != self.family or self.program not in (0, *instrument.programs):
             return False

@@ -11,9 +11,14 @@ from amt.synthesis.instruments import DRUMS, Instrument
 from amt.synthesis.performing.banks import Bank
 from amt.synthesis.performing.fonts import DRUM_BANK, PITCHED_BANK, Preset, presets
 
-_RECORDED_SHARE = 0.35  # of the parts whose instrument has recorded notes
-_SYNTHESISED_SHARES = {"voice": 0.75, "guitar": 0.35, "piano": 0.2}  # of the rest; fonts have no solo singers
-_OTHER_SYNTHESISED_SHARE = 0.25
+# By family: the share of parts that recorded notes play where there are any, and the synthesiser's share of the rest.
+_SHARES = {
+    "piano": (0.35, 0.2),
+    "guitar": (0.35, 0.35),
+    "voice": (0.12, 0.92),  # a recorded note has one vowel, and fonts have only choirs
+    **dict.fromkeys(("bowed", "flute", "clarinet", "reed", "brass"), (0.45, 0.27)),
+}
+_OTHER_SHARES = (0.35, 0.25)
 _FONT_REACH = 12  # semitones by which a font's nearest key may be bent
 
 
@@ -33,18 +38,24 @@ class Sources:
     synthesiser: bool = True
     """If not, it plays only what no font can."""
     folder: Path | None = None
-    """Of recorded sounds. Beside the banks' notes it may hold `drums/`, `rooms/`, `slurs/` and `speech/`."""
+    """Of recorded sounds. Beside the banks' notes it may hold `drums/`, `rooms/` and `speech/`."""
 
     def choose(self, rng: Rng, instrument: Instrument, pitches: np.ndarray) -> Source:
         banks = [bank for bank in self.banks if bank.can_play(instrument, pitches)]
-        if banks and rng.random() < _RECORDED_SHARE:
-            return pick(rng, banks)
-        synthesised_share = _SYNTHESISED_SHARES.get(instrument.family, _OTHER_SYNTHESISED_SHARE) * self.synthesiser
-        if self.fonts and rng.random() >= synthesised_share:
+        recorded_share, synthesised_share = _SHARES.get(instrument.family, _OTHER_SHARES)
+        if banks and rng.random() < recorded_share:
+            return _favouring_large(rng, banks)
+        if self.fonts and rng.random() >= synthesised_share * self.synthesiser:
             able = _presets_that_can_play(pick(rng, self.fonts), instrument, pitches)
             if able:
                 return pick(rng, able)
         return Synthesised(instrument.programs[0])
+
+
+def _favouring_large(rng: Rng, banks: list[Bank]) -> Bank:
+    """A bank of few notes is sooner learned by heart."""
+    weights = np.sqrt([len(bank.layers) for bank in banks])
+    return banks[rng.choice(len(banks), p=weights / weights.sum())]
 
 
 def _presets_that_can_play(font: Path, instrument: Instrument, pitches: np.ndarray) -> list[Preset]:

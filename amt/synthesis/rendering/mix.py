@@ -8,9 +8,10 @@ from amt.synthesis.instruments import DRUMS
 from amt.synthesis.performing.banks import Bank
 from amt.synthesis.performing.casting import Sources, Synthesised
 from amt.synthesis.performing.take import Player, Take
-from amt.synthesis.rendering import drums, production, sampler, soundfont
+from amt.synthesis.rendering import drums, production, sampler, soundfont, tone
 from amt.synthesis.rendering.effects import at_unit_power
 from amt.synthesis.rendering.filters import filtered, resonances
+from amt.synthesis.rendering.legato import note_by_note
 from amt.synthesis.rendering.noises import playing_noise, sympathy
 from amt.synthesis.rendering.room import as_recorded
 from amt.synthesis.rendering.synthesiser import synthesise
@@ -41,20 +42,26 @@ def _track(rng: Rng, player: Player, sources: Sources, expression: float, sample
     """At unit power while it sounds."""
     if player.instrument is DRUMS:
         return at_unit_power(drums.play(rng, sources, player.notes, samples))
-    track = at_unit_power(_on_its_source(rng, player, expression, samples))
+    track = at_unit_power(_on_its_source(rng, player, sources, expression, samples))
+    if player.instrument.family in tone.FAMILIES and expression:
+        soft_already = isinstance(player.source, Bank) and player.source.is_layered
+        track = at_unit_power(tone.shaped(rng, player.instrument, track, expression, soft_already))
     noises = playing_noise(rng, player.instrument, player.gestures, samples)
     noises = noises + sympathy(rng, player.instrument.family, track)
     lead = round(player.lead_s * SAMPLE_RATE)
     return np.pad((track + expression * noises)[lead:], (0, lead))
 
 
-def _on_its_source(rng: Rng, player: Player, expression: float, samples: int) -> np.ndarray:
+def _on_its_source(rng: Rng, player: Player, sources: Sources, expression: float, samples: int) -> np.ndarray:
     source = player.source
     if isinstance(source, Synthesised):
-        return synthesise(rng, player.instrument, player.gestures, samples)
+        return synthesise(rng, player.instrument, player.gestures, samples, sources.folder)
+    gestures = [piece for gesture in player.gestures for piece in note_by_note(gesture)]
     if isinstance(source, Bank):
-        track = sampler.play(rng, source, player.instrument, player.gestures, samples)
+        track = sampler.play(rng, source, player.instrument, gestures, samples)
     else:
-        track = soundfont.play_varied(rng, source, player.gestures, samples)
+        track = soundfont.play_varied(rng, source, gestures, samples)
     # There are few recorded instruments, so each is given another body every time.
-    return filtered(track, resonances(rng, depth_db=rng.uniform(0, 5.5) * expression))
+    return filtered(
+        track, resonances(rng, depth_db=rng.uniform(0, 5.5 if player.instrument.struck else 4) * expression)
+    )

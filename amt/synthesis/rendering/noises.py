@@ -10,7 +10,7 @@ from amt.music.pitch import midi_to_hz
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.chance import Rng, log_uniform, pick
 from amt.synthesis.instruments import OPEN_STRINGS, Instrument
-from amt.synthesis.performing.gestures import Gesture
+from amt.synthesis.performing.gestures import CONTROL_RATE, Gesture
 from amt.synthesis.rendering.envelopes import add_at
 from amt.synthesis.rendering.filters import burst, noise_band
 from amt.synthesis.rendering.modes import decaying_modes
@@ -21,10 +21,13 @@ def playing_noise(rng: Rng, instrument: Instrument, gestures: list[Gesture], sam
     track = np.zeros(samples, dtype=np.float32)
     notes = [gesture.note for gesture in gestures]
     if instrument.family == "voice":
-        _add_consonants(rng, track, notes)
-        _add_breaths(rng, track, notes)
-    elif instrument.family in ("bowed", "reed", "clarinet", "flute"):
-        _add_clicks(rng, track, notes)
+        _add_consonants(rng, track, gestures)
+        _add_breaths(rng, track, notes, loudest=0.2)
+    elif instrument.family == "bowed":
+        _add_clicks(rng, track, notes, loudest=0.35)
+    elif instrument.family in ("reed", "clarinet", "flute", "brass"):
+        _add_clicks(rng, track, notes, loudest=0.06 if instrument.family == "brass" else 0.15)
+        _add_breaths(rng, track, notes, loudest=0.04)
     elif instrument.struck:
         _add_knocks(rng, track, notes, is_guitar=instrument.family == "guitar")
     return track
@@ -47,31 +50,35 @@ def sympathy(rng: Rng, family: str, track: np.ndarray) -> np.ndarray:
     return ringing / level * log_uniform(rng, 0.008, 0.16 if family == "guitar" else 0.06)
 
 
-def _add_consonants(rng: Rng, track: np.ndarray, notes: list[Note]) -> None:
-    for note in notes:
-        if rng.random() < 0.45:
-            samples = round(rng.uniform(0.02, 0.13) * SAMPLE_RATE)
-            hiss = _puff(rng, samples, centre_hz=log_uniform(rng, 1200, 7000))
-            add_at(track, note.onset_s - samples / SAMPLE_RATE, log_uniform(rng, 0.03, 0.5) * hiss)
+def _add_consonants(rng: Rng, track: np.ndarray, gestures: list[Gesture]) -> None:
+    """Hisses and bursts, each of which ends where a syllable's vowel starts."""
+    loudest = log_uniform(rng, 0.15, 0.8)
+    for gesture in gestures:
+        for point in (0, *gesture.syllables):
+            if rng.random() < 0.45:
+                samples = round(log_uniform(rng, 0.02, 0.14) * SAMPLE_RATE)
+                hiss = _puff(rng, samples, centre_hz=pick(rng, (1500, 3500, 6000, 7000)) * rng.uniform(0.8, 1.2))
+                time_s = gesture.note.onset_s + point / CONTROL_RATE - samples / SAMPLE_RATE
+                add_at(track, time_s, loudest * log_uniform(rng, 0.1, 1) * hiss)
 
 
-def _add_breaths(rng: Rng, track: np.ndarray, notes: list[Note]) -> None:
+def _add_breaths(rng: Rng, track: np.ndarray, notes: list[Note], loudest: float) -> None:
     for before, note in pairwise(notes):
         if note.onset_s - before.offset_s > 0.3 and rng.random() < 0.6:
             air = _puff(rng, SAMPLE_RATE // 4, centre_hz=log_uniform(rng, 900, 2500))
-            add_at(track, note.onset_s - 0.3, log_uniform(rng, 0.02, 0.2) * air)
+            add_at(track, note.onset_s - 0.3, loudest * log_uniform(rng, 0.1, 1) * air)
 
 
 def _puff(rng: Rng, samples: int, centre_hz: float) -> np.ndarray:
     return noise_band(rng, samples, centre_hz, steepness=3) * np.hanning(samples)
 
 
-def _add_clicks(rng: Rng, track: np.ndarray, notes: list[Note]) -> None:
+def _add_clicks(rng: Rng, track: np.ndarray, notes: list[Note], loudest: float) -> None:
     """The bite of a bow, or keys and a tongue."""
     clicks = [burst(rng, log_uniform(rng, 0.005, 0.04), log_uniform(rng, 200, 4000)) for _ in range(3)]
-    loudest = log_uniform(rng, 0.02, 0.3)
+    level = loudest * log_uniform(rng, 0.07, 1)
     for note in notes:
-        add_at(track, note.onset_s, loudest * rng.random() ** 2 * pick(rng, clicks))
+        add_at(track, note.onset_s, level * rng.random() ** 2 * pick(rng, clicks))
 
 
 def _add_knocks(rng: Rng, track: np.ndarray, notes: list[Note], is_guitar: bool) -> None:

@@ -1,17 +1,31 @@
 """What a room and a microphone add."""
 
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 import scipy
 
+from amt.audio import read_audio
+from amt.files.folders import find_audio
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.chance import Rng, log_uniform, pick, wander
 from amt.synthesis.performing.take import Take
-from amt.synthesis.rendering.filters import filtered, noise_band, resonances
+from amt.synthesis.rendering.envelopes import add_at
+from amt.synthesis.rendering.filters import burst, filtered, noise_band, resonances
 from amt.synthesis.rendering.modes import decaying_modes
+
+_LONGEST_RESPONSE_S = 1.5
+_DIRECT_S = 0.003  # of an impulse response, after its peak
 
 
 def as_recorded(rng: Rng, mix: np.ndarray, take: Take, expression: float, room: bool) -> np.ndarray:
     """The players' sum, whose tracks have about unit power, with all that is heard beside them."""
+    responses = _measured_rooms(take.sources.folder)
+    if responses and rng.random() < 0.2 * expression:
+        mix += log_uniform(rng, 0.1, 1) * scipy.signal.fftconvolve(mix, pick(rng, responses))[: len(mix)]
+    if rng.random() < (0.015 * expression if take.players else 0.35):
+        mix += applause(rng, len(mix)) * log_uniform(rng, 0.02, 0.4)
     if not take.players or rng.random() < 0.3 * expression:
         mix += room_noise(rng, len(mix)) * log_uniform(rng, 0.003, 0.08)
     if rng.random() < 0.1 * expression:
@@ -32,6 +46,18 @@ def room_noise(rng: Rng, samples: int) -> np.ndarray:
         hum = _mains_hum(rng, samples)
         sound = sound / sound.std() + hum / hum.std() * log_uniform(rng, 0.3, 10)
     return sound / sound.std()
+
+
+def applause(rng: Rng, samples: int) -> np.ndarray:
+    """From a few people to a crowd, at unit power. Each keeps a pace of their own."""
+    sound = np.zeros(samples, dtype=np.float32)
+    duration_s = samples / SAMPLE_RATE
+    for _ in range(round(log_uniform(rng, 2, 50))):
+        clap = burst(rng, log_uniform(rng, 0.003, 0.02), log_uniform(rng, 700, 3000)) * rng.lognormal(0, 0.6)
+        period_s = rng.uniform(0.18, 0.45)
+        for time_s in np.arange(rng.uniform(0, min(period_s, duration_s)), duration_s, period_s):
+            add_at(sound, time_s + rng.normal(0, 0.015), clap * rng.uniform(0.5, 1))
+    return sound / (sound.std() + 1e-9)
 
 
 def in_a_room(rng: Rng, sound: np.ndarray) -> np.ndarray:
@@ -59,3 +85,17 @@ def _mains_hum(rng: Rng, samples: int) -> np.ndarray:
     phases = np.exp(7j * rng.random(len(order)))
     mains_hz = pick(rng, (50, 60)) * rng.normal(1, 0.001)
     return decaying_modes(mains_hz * order, np.zeros(len(order)), levels * phases, samples)
+
+
+@cache
+def _measured_rooms(folder: Path | None) -> list[np.ndarray]:
+    """The responses in the folder's `rooms/`, without their direct sound, at unit energy."""
+    if folder is None or not (folder / "rooms").is_dir():
+        return []
+    responses = []
+    for path in find_audio(folder / "rooms"):
+        response = read_audio(path, SAMPLE_RATE)
+        response = response[np.abs(response).argmax() :][: round(_LONGEST_RESPONSE_S * SAMPLE_RATE)]
+        response[: round(_DIRECT_S * SAMPLE_RATE)] = 0
+        responses.append(response / (np.linalg.norm(response) + 1e-9))
+    return responses

@@ -45,7 +45,7 @@ def play(rng: Rng, bank: Bank, instrument: Instrument, gestures: list[Gesture], 
         if gesture.gain is not None:
             wave *= at_samples(gesture.gain, count)
         wave[held:] *= damper.gain(rng, np.arange(max(count - held, 0), dtype=np.float32) / SAMPLE_RATE)
-        if len(layers) == 1:  # a soft note is a duller one too
+        if len(layers) == 1 and instrument.struck:  # a soft note is a duller one too
             pole = np.exp(-2 * np.pi * bright_hz * (note.velocity / 90) ** 2 / SAMPLE_RATE)
             wave = scipy.signal.lfilter([1 - pole], [1, -pole], wave)
         add_at(track, note.onset_s, wave * velocity_gain(note.velocity))
