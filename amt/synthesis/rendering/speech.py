@@ -51,8 +51,8 @@ def speakers(folder: Path | None) -> list[Speaker]:
 
 def _speaker(path: Path) -> Speaker:
     sound = np.pad(read_audio(path, SAMPLE_RATE)[: _LONGEST_S * SAMPLE_RATE], _WINDOW // 2)
-    frames = sliding_window_view(sound, _WINDOW)[:: SAMPLE_RATE // CONTROL_RATE] * np.hanning(_WINDOW)
-    power = np.abs(scipy.fft.rfft(frames, 2 * _WINDOW)) ** 2 + 1e-12
+    frames = sliding_window_view(sound, _WINDOW)[:: SAMPLE_RATE // CONTROL_RATE]
+    power = np.abs(scipy.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32), 2 * _WINDOW)) ** 2 + 1e-12
     correlation = scipy.fft.irfft(power)
     voiced = correlation[:, _PERIODS].max(axis=1) > _VOICED_CORRELATION * correlation[:, 0]
     syllables = _syllables(10 * np.log10(correlation[:, 0]), voiced)
@@ -82,10 +82,10 @@ def _syllables(level_db: np.ndarray, voiced: np.ndarray) -> list[tuple[int, int,
 
 def _envelopes(power: np.ndarray) -> np.ndarray:
     """By linear prediction. The treble is lifted for it, and the peaks widened so that they miss single harmonics."""
-    emphasis = np.abs(scipy.fft.rfft([1, -_EMPHASIS], 2 * _WINDOW))
+    emphasis = np.abs(scipy.fft.rfft([1, -_EMPHASIS], 2 * _WINDOW)).astype(np.float32)
     lags = np.arange(_POLES + 1)
     correlation = scipy.fft.irfft(power * emphasis**2)[:, lags] * np.exp(-((lags / 70) ** 2))
-    correlation[:, 0] *= 1 + 1e-5
+    correlation[:, 0] *= 1 + 1e-4
     matrices = correlation[:, scipy.linalg.toeplitz(lags[:-1])]
     predictors = np.linalg.solve(matrices, correlation[:, 1:, None])[..., 0]
     whitening = np.abs(scipy.fft.rfft(np.insert(-predictors, 0, 1, axis=1), _WINDOW))

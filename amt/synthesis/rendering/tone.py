@@ -91,7 +91,8 @@ def _air(rng: Rng, power: np.ndarray) -> np.ndarray:
     resonances = scipy.ndimage.uniform_filter1d(power, int(rng.integers(3, 16)), axis=1).clip(min=0)
     magnitudes = resonances ** rng.uniform(0.2, 0.35) * (0.1 + _HZ / (_HZ + 1000))
     magnitudes *= np.sqrt(power.sum() / (np.sum(magnitudes**2) + 1e-9))
-    return magnitudes * rng.standard_normal((*power.shape, 2), dtype=np.float32).view(np.complex64)[..., 0]
+    parts = 12**0.5 * (rng.random((*power.shape, 2), dtype=np.float32) - 0.5)  # of unit variance, and quick to draw
+    return magnitudes * parts.view(np.complex64)[..., 0]
 
 
 def _with_echoes(rng: Rng, track: np.ndarray, level: float) -> np.ndarray:
