@@ -13,7 +13,7 @@ from amt.runtime import registry
 from amt.settings import Count, Positive, WithOptions
 
 # An experiment sets these for `data=rendered`, and they stay in its config when other data is chosen.
-_RENDERING_KEYS = ("clips", "draw")
+_RENDERING_KEYS = ("styles", "draw", "clips")
 
 
 @dataclass(frozen=True)
