@@ -15,6 +15,7 @@ from amt.inference.scorer import Scorer
 from amt.inference.tape import Tape
 from amt.music.notes import Notes
 from amt.music.performance import Part, Performance
+from amt.stages.intonation import with_sung_bends
 from amt.stages.parts.dealing import deal
 from amt.stages.parts.evidence import Evidence
 from amt.stages.parts.hearing import hear
@@ -29,7 +30,8 @@ class PartStage:
         told = options.parts or ()
         if not performance.notes:
             return replace(performance, parts=tuple(Part(instrument=program) for program in told))
-        return with_parts(performance, Evidence.of(performance.notes, hear(self.scorer, performance, tape)), told)
+        evidence = Evidence.of(performance.notes, hear(self.scorer, performance, tape))
+        return with_sung_bends(with_parts(performance, evidence, told), tape)
 
 
 def with_parts(performance: Performance, evidence: Evidence, told: tuple[int, ...]) -> Performance:
