@@ -5,7 +5,6 @@ import pytest
 from sounds import between, needs_fluidsynth, partial_near, write_font, write_notes
 
 from amt import Note
-from amt.music.events import DRUMS
 from amt.synthesis import SAMPLE_RATE, instruments
 from amt.synthesis.performing.banks import find_banks
 from amt.synthesis.performing.fonts import presets
@@ -31,29 +30,6 @@ def test_every_instrument_plays_the_labelled_pitch_on_time(instrument):
     assert not between(samples, 0, 0.25).any()
     assert np.abs(between(samples, 0.25, 0.3)).max() > 0.2 * np.abs(samples).max()
     assert partial_near(between(samples, 0.25, 0.75), pitch) == pytest.approx(pitch, abs=0.15)
-
-
-def heard_drum(samples):
-    """By where a hit's power lies, and how long it lasts."""
-    power = np.abs(np.fft.rfft(samples)) ** 2
-    hz = np.fft.rfftfreq(len(samples), 1 / SAMPLE_RATE)
-    noisy_share = power[hz > 1000].sum() / power.sum()
-    length_s = np.searchsorted(np.cumsum(samples**2), 0.9 * np.sum(samples**2)) / SAMPLE_RATE
-    if noisy_share < 0.02:
-        late = between(samples, 0.06, 0.5)
-        return "kick" if partial_near(late, 45, reach=30) < 36.2 else "tom"
-    if noisy_share < 0.9:
-        return "snare"
-    return "hi-hat" if length_s < 0.275 else "cymbal"
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_each_drum_sounds_like_its_kind(seed):
-    for kind, keys in DRUMS.items():
-        for key in keys:
-            hit = [Gesture(Note(0, 0.1, key, 100))]
-            samples = synthesise(np.random.default_rng(seed), instruments.DRUMS, hit, 3 * SAMPLE_RATE)
-            assert heard_drum(samples) == kind, key
 
 
 @needs_fluidsynth

@@ -58,7 +58,8 @@ def _speaker(path: Path) -> Speaker:
     syllables = _syllables(10 * np.log10(correlation[:, 0]), voiced)
     if not syllables:
         raise AmtError(f"{path}: holds no speech")
-    periods = _PERIODS.start + correlation[[vowel for _, vowel, _ in syllables], _PERIODS].argmax(axis=1)
+    flattened = power[[vowel for _, vowel, _ in syllables]] ** 0.25  # or a strong formant would pass for the pitch
+    periods = _PERIODS.start + scipy.fft.irfft(flattened)[:, _PERIODS].argmax(axis=1)
     pitch_hz = SAMPLE_RATE / np.median(periods)
     return Speaker(_envelopes(power), syllables, formant_scale=(pitch_hz / _LOW_VOICE_HZ) ** 0.25)
 
