@@ -60,7 +60,7 @@ def calls(monkeypatch):
     """Each stage that has run, with the seconds of audio that it was given."""
     calls = []
     builders = {task: lambda task=task: StandIn(task, calls) for task in ("parts", "drums")}
-    monkeypatch.setattr("amt.runtime.loading._with_shipped", lambda own, device: builders)
+    monkeypatch.setattr("amt.runtime.loading._shipped_stages", lambda device, exported: builders)
     return calls
 
 
@@ -234,6 +234,7 @@ ROWS = ["1\t2\t64\t0\t41", "0\t1\t67\t0\t41", "0\t2\t48\t0\t43"]
         (ROWS, "2\n1\n3\n", ["Cello", "Violin 1", "Violin 2"]),
         (ROWS, "\ufeffPlayer\r\n\r\n2.0\r\n1.0\r\n3.0\r\n", ["Cello", "Violin 1", "Violin 2"]),
         (ROWS, "player\nBo\nAnn Lee\nCy", ["Cy", "Ann Lee", "Bo"]),
+        (ROWS, "Ann Lee\nann\xa0lee \nCy", ["Cy", "Ann Lee", "Ann Lee"]),
         ([f"{row}\t{part}" for row, part in zip(ROWS, "213", strict=True)], "9", ["Cello", "Violin 1", "Violin 2"]),
         (
             ["start,end,note,track,instrument", "1,2,E4,Bo,Violin", "0,1,G4,Ann,vn", "0,2,C3,Cy,cello"],

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -139,7 +140,7 @@ _DESK = re.compile(r"^\s*(?:first|second|1st|2nd)[\s_-]+|(?:\d+|[\s_-]i{1,3}|[\s
 
 def plain_name(name: str) -> str:
     """Without case, spaces or punctuation, so that names which differ only in those are equal."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 _PROGRAMS = {name.replace("_", " "): NAMES.index(name) for name in NAMES[1:]}

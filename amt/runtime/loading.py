@@ -17,6 +17,10 @@ from amt.runtime import own_code
 from amt.runtime.shipped import DEFAULT_MODEL, SHIPPED, locate
 from amt.stages import build_stage
 
+Files = str | Path | Iterable[str | Path]
+StageBuilders = dict[str, Callable[[], Stage]]
+"""By task."""
+
 
 class _Opened(NamedTuple):
     name: str
@@ -24,13 +28,14 @@ class _Opened(NamedTuple):
     scorer: Scorer
     decoding: Decoding
     """Of a note model."""
+    is_exported: bool
 
 
 def load(
     model: str | Path = DEFAULT_MODEL,
     device: str = "auto",
     code: str | Path | None = None,
-    stages: str | Path | Iterable[str | Path] = (),
+    stages: Files = (),
 ) -> Transcriber:
     """Load a shipped model or method by name, or a `model.pt`, `.ckpt` or `.onnx` file.
 
@@ -45,34 +50,39 @@ def load(
         own_code.add(code)
     device = str(device)
     notes = _open(model, device)
-    if notes.task == "notes":
-        return Transcriber(notes.scorer, notes.decoding, stages_for(stages, device))
-    default = _open(DEFAULT_MODEL, device)
-    return Transcriber(default.scorer, default.decoding, _with_shipped([notes, *_open_all(stages, device)], device))
+    own = _open_all(stages, device)
+    if notes.task != "notes":
+        own.insert(0, notes)
+        notes = _open(DEFAULT_MODEL, device)
+    return Transcriber(notes.scorer, notes.decoding, _shipped_stages(device, notes.is_exported) | _own_stages(own))
 
 
-def stages_for(own: str | Path | Iterable[str | Path], device: str) -> dict[str, Callable[[], Stage]]:
-    """What builds each stage: the user's own, and for the other tasks the shipped ones."""
-    return _with_shipped(_open_all(own, device), device)
+def stages_for(own: Files, device: str) -> StageBuilders:
+    """The user's own, and for the other tasks the shipped ones."""
+    return _shipped_stages(device, exported=False) | _own_stages(_open_all(own, device))
 
 
-def _with_shipped(own: list[_Opened], device: str) -> dict[str, Callable[[], Stage]]:
-    """A shipped stage's file is opened only when the stage first runs."""
-    builders: dict[str, Callable[[], Stage]] = {}
+def _shipped_stages(device: str, exported: bool) -> StageBuilders:
+    """Each file is opened only when its stage first runs. `exported` ones need no torch on any device."""
+
+    def build(task: str) -> Stage:
+        return build_stage(task, _open(locate(task, ".onnx") if exported else task, device).scorer)
+
+    return {task: partial(build, task) for task in STAGES if locate(task).exists()}
+
+
+def _own_stages(own: list[_Opened]) -> StageBuilders:
+    builders: StageBuilders = {}
     for stage in own:
         if stage.task not in STAGES:
             raise AmtError(f"{stage.name}: finds {stage.task}, and a stage must find {' or '.join(STAGES)}")
         if stage.task in builders:
             raise AmtError(f"{stage.name}: is a second stage for {stage.task}; give one")
         builders[stage.task] = partial(build_stage, stage.task, stage.scorer)
-    return {task: partial(_shipped_stage, task, device) for task in STAGES if locate(task).exists()} | builders
+    return builders
 
 
-def _shipped_stage(task: str, device: str) -> Stage:
-    return build_stage(task, _open(task, device).scorer)
-
-
-def _open_all(models: str | Path | Iterable[str | Path], device: str) -> list[_Opened]:
+def _open_all(models: Files, device: str) -> list[_Opened]:
     return [_open(model, device) for model in ([models] if isinstance(models, str | os.PathLike) else models or ())]
 
 
@@ -83,14 +93,14 @@ def _open(model: str | Path, device: str) -> _Opened:
         from amt.runtime.onnx_scorer import OnnxScorer
 
         exported = OnnxScorer(path, device)
-        return _Opened(str(model), exported.task, exported, exported.decoding)
+        return _Opened(str(model), exported.task, exported, exported.decoding, is_exported=True)
 
     from amt.runtime.model_file import ModelFile
     from amt.runtime.torch_scorer import choose_device, scorer_for
 
     file = ModelFile.read(path)
     decoding = file.tuned_decoding()
-    return _Opened(str(model), file.task, scorer_for(file, choose_device(device)), decoding)
+    return _Opened(str(model), file.task, scorer_for(file, choose_device(device)), decoding, is_exported=False)
 
 
 def _has_cuda() -> bool:

@@ -33,7 +33,7 @@ def read_players(table: TextTable, players_file: bytes | None) -> Players:
         instrument = np.zeros(len(table.rows), dtype=int)
     if not any(cells) and players_file is not None:
         cells = _one_for_each_row(players_file, len(table.rows))
-    part, names = _numbered(cells)
+    part, names = _numbered(_spelled_alike(cells))
     if not names:
         return Players({"instrument": instrument})
     programs = (np.bincount(instrument[part == one], minlength=1).argmax() for one in range(1, len(names) + 1))
@@ -78,6 +78,12 @@ def _without_titles(cells: list[str]) -> list[str]:
     if from_first_number and None not in map(number, from_first_number):
         return from_first_number
     return cells[1:] if "part" in layout_of(cells[:1]).columns and cells[0] not in cells[1:] else cells
+
+
+def _spelled_alike(cells: list[str]) -> list[str]:
+    """Names that differ only in case or spacing take the first one's spelling."""
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault("".join(cell.casefold().split()), cell) for cell in cells]
 
 
 def _numbered(cells: list[str]) -> tuple[np.ndarray, list[str]]:
