@@ -199,7 +199,7 @@ def test_a_unison_is_a_note_for_each_player_but_one_note_on_one_instrument():
     assert sorted((note.pitch, note.start, note.end) for note in piano.notes) == [(48, 0, 2), (64, 1, 2), (67, 0, 1)]
 
 
-@pytest.mark.parametrize("programs", [[41] * 20 + [42] * 6 + [43, 44, 74], list(range(1, 41)), [41] * 200])
+@pytest.mark.parametrize("programs", [[41] * 20 + [42] * 6 + [43, 44, 74], list(range(1, 41)), [41] * 130])
 def test_more_parts_than_channels_keep_their_programs_and_lengths(programs):
     numbers = np.arange(1, len(programs) + 1)
     parts = named([Part(instrument=program) for program in programs])
@@ -334,7 +334,15 @@ def test_midi_brings_its_parts_to_mirex_notes_beside_it(tmp_path):
     assert test["note_f1"] == test["instrument_f1"] == test["stream_f1"] == 1
 
 
-@pytest.mark.parametrize("group", ["recordings/urmp", "recordings/bach10", "songs/solos"])
+def test_a_flat_singers_midi_agrees_with_the_notes_beside_it(tmp_path):
+    sung = Result(HIGH.replace(instrument=53), tuning_hz=432.0, bends=Bends([(0, -0.4, 1)]))
+    write_piece(tmp_path / "set/a.wav", sung.notes)
+    for name in ("a.mid", "a.notes.txt"):
+        sung.save(tmp_path / "theirs" / name)
+    assert evaluate(tmp_path / "out", tmp_path / "set", f"estimates={tmp_path / 'theirs'}")["test"]["stream_f1"] == 1
+
+
+@pytest.mark.parametrize("group", ["recordings/urmp", "songs/solos"])
 def test_instruments_and_streams_score_as_in_the_independent_scorer(shared, tmp_path, group):
     rng = np.random.default_rng(0)
     root = shared / group

@@ -66,6 +66,13 @@ def agreed_suffix(candidates: Mapping[str, Path], read: Callable[[str], Notes], 
 
 
 def _agree(one: Notes, other: Notes, by_frames: bool) -> bool:
+    """In the pitches that sound or else in the keys, since only one of the formats may hold bends."""
+    if _sound_alike(one, other, by_frames):
+        return True
+    return _sound_alike(one.replace(pitch=one.key), other.replace(pitch=other.key), by_frames)
+
+
+def _sound_alike(one: Notes, other: Notes, by_frames: bool) -> bool:
     """Multi-F0 joins repeated notes, so it is compared by its frames alone."""
     times_s = frame_times(max(one.end_s, other.end_s))
     rolls = [piano_roll(notes, times_s) for notes in (one, other)]
