@@ -31,10 +31,15 @@ def median_bend(notes: Notes, bends: Bends) -> np.ndarray:
     first = np.searchsorted(starts_s, notes.onset_s, side="right") - 1
     stop = np.searchsorted(starts_s, notes.offset_s)
     medians = semitones[first]
-    for note in np.flatnonzero(stop - first > 1):
-        values = semitones[first[note] : stop[note]]
-        edges_s = np.append(starts_s[first[note] : stop[note]].clip(min=notes.onset_s[note]), notes.offset_s[note])
-        order = np.argsort(values)
-        elapsed_s = np.cumsum(np.diff(edges_s)[order])
-        medians[note] = values[order[np.searchsorted(elapsed_s, _MIDDLE * elapsed_s[-1])]]
+    for note in np.flatnonzero(stop - first > 1).tolist():
+        during = slice(first[note], stop[note])
+        edges_s = np.append(starts_s[during].clip(min=notes.onset_s[note]), notes.offset_s[note])
+        medians[note] = _weighted_median(semitones[during], np.diff(edges_s))
     return medians
+
+
+def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+    order = np.argsort(values)
+    totals = weights[order].cumsum()
+    middle = int(totals.searchsorted(_MIDDLE * totals[-1]))
+    return float(values[order][middle])
