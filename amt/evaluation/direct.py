@@ -1,6 +1,7 @@
 """`amt.score`: one estimate against one reference, without a data set."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from amt.data.labels import COMPANION_SUFFIXES, with_companions
@@ -27,8 +28,9 @@ def score(reference: Music, estimate: Music, **tolerances: float) -> Metrics:
         raise AmtError(f"there is no tolerance {unknown.pop()}; choose from {', '.join(vars(MIREX))}")
     checked = convert(Tolerances, tolerances, "tolerance")
     label_files = list(_with_neighbours(reference, COMPANION_SUFFIXES).values())
-    labels = _reference(label_files) if label_files else _as_performance(reference)
-    if files := _estimate_files(estimate, label_files):
+    labels = _read_labels(*label_files) if label_files else _as_performance(reference)
+    if estimate_files := _with_neighbours(estimate, (*EXTRA_SUFFIXES, suffix_of("f0")), apart_from=label_files):
+        files = EstimateFiles.of(estimate_files)
         marks = files.marks(labels, files.read(), checked)
     else:
         marks = mark(labels, _as_performance(estimate), checked)
@@ -45,26 +47,23 @@ def _as_performance(music: Music) -> Performance:
     return music
 
 
-def _reference(paths: list[Path]) -> Performance:
-    first, *companions = paths
-    return with_companions(read_performance(first), companions)
+def _read_labels(path: Path, *companions: Path) -> Performance:
+    return with_companions(read_performance(path), companions)
 
 
-def _estimate_files(estimate: Music, label_files: list[Path]) -> EstimateFiles | None:
-    """Neighbours that are the reference's, as when both lie in one folder, are not the estimate's."""
-    by_suffix = _with_neighbours(estimate, (*EXTRA_SUFFIXES, suffix_of("f0")))
-    for suffix, neighbour in list(by_suffix.items())[1:]:
-        if any(map(neighbour.samefile, label_files)):
-            del by_suffix[suffix]
-    return EstimateFiles.of(by_suffix) if by_suffix else None
+def _with_neighbours(music: Music, suffixes: Sequence[str], apart_from: Sequence[Path] = ()) -> dict[str, Path]:
+    """By suffix: a path, and then the files of its name with these suffixes. Nothing for music that is not a path.
 
-
-def _with_neighbours(music: Music, suffixes: tuple[str, ...]) -> dict[str, Path]:
-    """By suffix: a path, and then the files of its name with these suffixes. Nothing for music that is not a path."""
+    Where a reference and an estimate lie in one folder, `apart_from` keeps one's neighbours from the other.
+    """
     if not isinstance(music, str | os.PathLike):
         return {}
     path = user_path(os.fspath(music))
     own = longest_suffix(path.name.lower(), (*label_suffixes(), *COMPANION_SUFFIXES)) or path.suffix
     name = path.name[: len(path.name) - len(own)]
-    neighbours = {suffix: path.parent / (name + suffix) for suffix in suffixes if suffix != own}
-    return {own: path} | {suffix: neighbour for suffix, neighbour in neighbours.items() if neighbour.is_file()}
+    files = {own: path}
+    for suffix in suffixes:
+        neighbour = path.parent / (name + suffix)
+        if neighbour.is_file() and not any(map(neighbour.samefile, apart_from)):
+            files.setdefault(suffix, neighbour)
+    return files
