@@ -84,9 +84,10 @@ def _drums(harmony: Harmony, scores: Sequence[Performance], with_kit: bool) -> t
     rng = harmony.rng
     percussion = drumming.percussion(harmony) if rng.random() < (0.25 if with_kit else 0.15) else Notes()
     if with_kit and rng.random() < _RECORDED_GROOVE_SHARE and (groove := drumming.recorded_groove(harmony, scores)):
-        return Notes.join([groove, percussion]), 0.0
+        return Notes.join([drumming.with_drums_left_out(rng, groove), percussion]), 0.0
     swing = rng.uniform(0.08, 0.2) if rng.random() < 0.2 else 0.0
-    written = Notes.join([drumming.new_groove(harmony, swung=swing > 0) if with_kit else Notes(), percussion])
+    kit = drumming.with_drums_left_out(rng, drumming.new_groove(harmony, swung=swing > 0)) if with_kit else Notes()
+    written = Notes.join([kit, percussion])
     return _swung(harmony, WrittenPart(instruments.DRUMS, written), swing).notes, swing
 
 

@@ -35,6 +35,7 @@ _BACKBEATS = {2: (1,), 3: (1, 2), 4: (1, 3)}  # by the bar's length
 _TEMPO_REACH = 1.15  # the factor by which a groove may be hurried or slowed
 _TRIES = 6  # a score is read only when it is picked
 _SOFTEST = 20  # of a groove's velocities. Below it are sticks that bounce, and pads that answer their neighbours
+_LEFT_OUT_SHARES = {DRUMS["hi-hat"] + DRUMS["cymbal"]: 0.16, DRUMS["snare"]: 0.07, DRUMS["kick"]: 0.04}
 
 _Stroke = tuple[float, int, float]
 """Its step in the bar, its key and its velocity."""
@@ -102,6 +103,13 @@ def percussion(harmony: Harmony) -> Notes:
         [(step, _COWBELL, 85) for step in steps[::_STEPS]],
     ]
     return _in_turn(harmony, [patterns[pick(rng, (0, 0, 0, 1, 1, 1, 2, 3, 3, 4))]] * len(harmony.chords))
+
+
+def with_drums_left_out(rng: Rng, part: Notes) -> Notes:
+    """Or a listener would learn that a hi-hat goes with every kick, and a snare with every backbeat."""
+    keys = [key for kinds, share in _LEFT_OUT_SHARES.items() if rng.random() < share for key in kinds]
+    kept = part[~np.isin(part.pitch, keys)]
+    return kept if len(kept) > len(part) / 5 else part
 
 
 def _beat_s(groove: Performance) -> float:

@@ -90,7 +90,9 @@ def _drum(rng: Rng, sources: Sources, key: int) -> list[np.ndarray]:
     body = resonances(rng, depth_db=rng.uniform(1, 5))
     tilt = rng.normal(0, 0.3)
     low_cut_hz = log_uniform(rng, 15, 70 if key in _KICKS + _TOMS else 300)
-    rattle = pick(rng, (0, 0, 1)) * log_uniform(rng, 0.005, 0.05) * (key in _KICKS + _TOMS)
+    rattle = pick(rng, (0, 1)) * log_uniform(rng, 0.008, 0.08) * (key in _KICKS + _TOMS)
+    click = pick(rng, (0, 1)) * log_uniform(rng, 0.05, 0.7) * (key in _KICKS + _TOMS)
+    beater = burst(rng, log_uniform(rng, 0.003, 0.02), log_uniform(rng, 1200, 5000), steepness=0.8)
 
     def tone(hz: np.ndarray) -> np.ndarray:
         return body(hz) * (1 + hz / 300) ** tilt * hz**2 / (hz**2 + low_cut_hz**2)
@@ -104,6 +106,7 @@ def _drum(rng: Rng, sources: Sources, key: int) -> list[np.ndarray]:
         wave = _levelled(filtered(stroke, tone)) * np.exp(-damping_per_s / SAMPLE_RATE * np.arange(len(stroke)))
         if rattle:  # the snare's wires answer the other drums
             add_at(wave, 0.004, rattle * burst(rng, log_uniform(rng, 0.04, 0.1), 3000))
+        add_at(wave, 0.001, click * beater)
         drum.append((gain * wave).astype(np.float32))
     return drum
 
