@@ -21,6 +21,7 @@ from amt.synthesis.performing.casting import Sources
 from amt.synthesis.rendering import drums, effects
 from amt.synthesis.rendering.amplifier import amplified
 from amt.synthesis.rendering.synthesiser.drums import strokes
+from amt.synthesis.studio import Studio
 
 
 def tone(hz, duration_s=1.0):
@@ -71,6 +72,19 @@ def test_a_hit_starts_on_time_and_is_louder_when_harder(key):
     assert not between(hard, 0, 0.5).any()
     assert np.abs(between(hard, 0.5, 0.52)).max() > 0.5 * np.abs(hard).max()
     assert level_db(hard) - level_db(soft) > 6
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_labelled_hits_are_where_the_sound_jumps(seed):
+    studio = Studio({"drums": 1}, 4.0, expression=0)
+    hits = studio.labels((seed,)).drums
+    samples = studio.audio((seed,))[0]
+    assert np.flatnonzero(samples)[0] / SAMPLE_RATE == pytest.approx(hits.time_s[0], abs=0.001)
+    treble = np.diff(samples)
+    apart_s = hits.time_s[np.diff(hits.time_s, prepend=0) > 0.08]
+    rises = [between(treble, t, t + 0.015).std() > between(treble, t - 0.015, t).std() for t in apart_s]
+    assert np.mean(rises) > 0.9
+    assert hits.velocity.min() >= 1 and hits.velocity.std() > 2
 
 
 def test_closing_the_hi_hat_stops_its_ringing():
