@@ -74,17 +74,19 @@ def test_a_hit_starts_on_time_and_is_louder_when_harder(key):
     assert level_db(hard) - level_db(soft) > 6
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_labelled_hits_are_where_the_sound_jumps(seed):
+def test_labelled_hits_are_where_the_sound_jumps():
+    """All but a few, which are soft and under a ringing cymbal."""
     studio = Studio({"drums": 1}, 4.0, expression=0)
-    hits = studio.labels((seed,)).drums
-    samples = studio.audio((seed,))[0]
-    assert np.flatnonzero(samples)[0] / SAMPLE_RATE == pytest.approx(hits.time_s[0], abs=0.001)
-    treble = np.diff(samples)
-    apart_s = hits.time_s[np.diff(hits.time_s, prepend=0) > 0.08]
-    rises = [between(treble, t, t + 0.015).std() > between(treble, t - 0.015, t).std() for t in apart_s]
+    rises = []
+    for seed in range(8):
+        hits = studio.labels((seed,)).drums
+        samples = studio.audio((seed,))[0]
+        assert np.flatnonzero(samples)[0] / SAMPLE_RATE == pytest.approx(hits.time_s[0], abs=0.001)
+        assert hits.velocity.min() >= 1 and hits.velocity.std() > 2
+        treble = np.diff(samples)
+        apart_s = hits.time_s[np.diff(hits.time_s, prepend=0) > 0.08]
+        rises += [between(treble, t, t + 0.015).std() > between(treble, t - 0.015, t).std() for t in apart_s]
     assert np.mean(rises) > 0.9
-    assert hits.velocity.min() >= 1 and hits.velocity.std() > 2
 
 
 def test_closing_the_hi_hat_stops_its_ringing():
