@@ -17,6 +17,7 @@ from amt import AmtError
 from amt.cli import main
 from amt.cli.config import choices, compose
 from amt.decoding import Decoding
+from amt.inference.options import STAGES
 from amt.metrics.notes import note_metrics
 from amt.runtime import own_code
 from amt.runtime.export import export_onnx
@@ -54,7 +55,7 @@ def assert_same_scores(ours, expected):
     np.testing.assert_allclose(ours.view(np.float32), expected.view(np.float32), atol=1e-3)
 
 
-NETWORKS = [f"model={name}" for name in choices("model") if name not in METHODS]
+NETWORKS = [f"model={name}" for name in choices("model") if name not in (*METHODS, *STAGES)]
 
 OWN_CODE = """
 import torch
@@ -243,10 +244,16 @@ class Payload:
         return os.mkdir, (str(self.path),)
 
 
-@pytest.mark.parametrize("save", [torch.save, lambda contents, path: path.write_bytes(pickle.dumps(contents, 2))])
-def test_a_file_that_asks_to_run_code_is_refused(tmp_path, save):
+@pytest.mark.parametrize(
+    ("save", "message"),
+    [
+        (torch.save, "asks to run code"),
+        (lambda contents, path: path.write_bytes(pickle.dumps(contents, 2)), "is not an amt model file"),
+    ],
+)
+def test_a_file_that_asks_to_run_code_is_refused(tmp_path, save, message):
     save({"weights": Payload(tmp_path / "ran")}, tmp_path / "a.pt")
-    with pytest.raises(AmtError, match=r"a\.pt: asks to run code"):
+    with pytest.raises(AmtError, match=rf"a\.pt: {message}"):
         amt.load(tmp_path / "a.pt")
     assert not (tmp_path / "ran").exists()
 

@@ -161,7 +161,9 @@ def test_the_list_of_names_is_complete():
     music = Performance(notes, drums=drums, beats=Beats([(1, 1)]), keys=Keys([(0, 0)]))
     marks = mark(music, music)
     of_data_sets = {name for name in METRIC_NAMES if name.startswith("pooled_")} | {"average_precision"}
-    assert marks.metrics(marks.given).keys() == METRIC_NAMES - of_data_sets and len(NAMES) == 129
+    without_notes = {"solo_accuracy"}
+    assert marks.metrics(marks.given).keys() == METRIC_NAMES - of_data_sets - without_notes
+    assert len(NAMES) == 129
 
 
 def test_an_empty_estimate_misses_everything():

@@ -9,6 +9,7 @@ from amt import AmtError
 from amt.cli.config import choices, compose
 from amt.data.augmentation import Augmentation
 from amt.data.targets import Targets
+from amt.inference.options import STAGES
 from amt.inference.transcriber import Transcriber
 from amt.models.heads import LossWeights
 from amt.models.layers.pitchwise import PARTIALS, Mix, Partials, gather
@@ -19,7 +20,7 @@ from amt.runtime.model_file import ModelFile, build_model
 from amt.runtime.shipped import METHODS, SHIPPED
 from amt.runtime.torch_scorer import TorchScorer
 
-NETWORKS = [f"model={name}" for name in choices("model") if name not in METHODS]
+NETWORKS = [f"model={name}" for name in choices("model") if name not in (*METHODS, *STAGES)]
 THESIS = [f"experiment={name}" for name in choices("experiment") if name.startswith("thesis_")]
 
 

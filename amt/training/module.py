@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader, Sampler
 from amt.errors import AmtError
 from amt.runtime import migrations
 from amt.training.replay import Replay
-from amt.training.stopping import ignore_signals
+from amt.training.stopping import WORKER_START, ignore_signals
 from amt.training.tasks.base import Task
 
 
@@ -68,6 +68,7 @@ class TaskModule(lightning.LightningModule):
             batch_size=None,
             sampler=_Steps(self),
             num_workers=self.workers,
+            multiprocessing_context=WORKER_START if self.workers else None,
             worker_init_fn=ignore_signals,
             pin_memory=self.device.type == "cuda",
             persistent_workers=self.workers > 0,

@@ -8,6 +8,7 @@ import atexit
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
@@ -21,6 +22,9 @@ from amt.training.checkpoints import KeepLast, is_whole_step
 
 # Ctrl-C, Slurm's cancelling, and submitit's warning of a time limit (which Windows lacks).
 _SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGUSR2")]
+
+WORKER_START = "fork" if sys.platform == "linux" else "spawn"
+"""How loader workers are started. Python's default on Linux, a fork server, would die of the job's SIGTERM."""
 
 
 def ignore_signals(worker: int) -> None:

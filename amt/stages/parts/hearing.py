@@ -8,12 +8,12 @@ from amt.inference.scorer import Scorer
 from amt.inference.tape import SAMPLE_RATE, Tape
 from amt.music.performance import Performance
 
-MOST_NOTES = 128
+MOST_NOTES = 80
 """That the model is given at once."""
 
 _ANSWERED_S = 5.5
 _CONTEXT_S = 0.8
-_CONTEXT_NOTES = 16
+_CONTEXT_NOTES = 12
 
 
 def hear(scorer: Scorer, performance: Performance, tape: Tape) -> np.ndarray:
