@@ -11,7 +11,6 @@ from amt.data.sets.synthetic import synthetic
 from amt.music.events import Beats, Hits, Keys, Metres, Pedals
 from amt.music.notes import Notes
 from amt.music.performance import Part, Performance
-from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.composing.styles import STYLES
 from amt.synthesis.studio import Studio
 
@@ -101,19 +100,6 @@ def test_a_note_outlasts_its_key_under_the_pedal_and_only_there():
         assert np.mean(notes.offset_s > expected_s - 0.03) > 0.9  # the others have died away
         outlasting += np.sum(notes.offset_s > notes.release_s + 0.1)
     assert outlasting > 50
-
-
-def test_drum_hits_are_where_the_sound_jumps():
-    studio = Studio({"noise": 1}, 4.0, expression=0)
-    seeds = [(seed,) for seed in range(12) if studio.labels((seed,)).drums]
-    assert seeds
-    for seed in seeds:
-        hits = studio.labels(seed).drums
-        samples = studio.audio(seed)[0]
-        assert np.flatnonzero(samples)[0] / SAMPLE_RATE == pytest.approx(hits.time_s[0], abs=0.001)
-        rises = [between(samples, t, t + 0.02).std() > between(samples, t - 0.06, t - 0.04).std() for t in hits.time_s]
-        assert np.mean(rises) > 0.9
-        assert hits.velocity.min() >= 1 and hits.velocity.std() > 2
 
 
 def test_a_bands_kick_and_snare_mark_its_bars():

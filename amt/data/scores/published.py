@@ -43,8 +43,8 @@ def pop909(song: Performance, folder: Path) -> Performance:
     beats_file, keys_file = (folder / name for name in POP909_LABELS)
     beats = _pop909_beats(beats_file) if beats_file.exists() else None
     keys = _pop909_keys(keys_file) if keys_file.exists() else None
-    bar_lengths = np.diff(np.flatnonzero(beats.place == 1)) if beats else []
-    metres = Metres([(0, np.bincount(bar_lengths).argmax(), 4)]) if len(bar_lengths) else None
+    bar_lengths = np.diff(np.flatnonzero((beats or Beats()).place == 1))
+    metres = Metres([(0, int(np.bincount(bar_lengths).argmax()), 4)]) if len(bar_lengths) else None
     return replace(song, beats=beats, tempos=None, metres=metres, keys=keys)
 
 

@@ -10,7 +10,7 @@ _BY_NAME = {one.name.replace(" ", "_"): one for one in (*instruments.ORCHESTRA, 
 _STAND_IN_SHARE = 0.1  # of the players, whose place another instrument of their register takes
 
 # Each of these may stand in a line-up for one of its instruments.
-_REGISTERS = {
+_REGISTERS: dict[str, dict[str, float]] = {
     "S": {"violin": 8, "flute": 6, "oboe": 4, "trumpet": 5, "clarinet": 3, "soprano_saxophone": 1, "alto_saxophone": 1},
     "A": {
         "violin": 5, "clarinet": 7, "oboe": 3, "flute": 2, "trumpet": 3, "alto_saxophone": 3, "viola": 2, "horn": 2,
@@ -103,7 +103,7 @@ _MIXED = {
 }
 ENSEMBLES = _STRINGS | _WOODWINDS | _SAXOPHONES | _BRASS | _MIXED
 
-CHOIRS = {
+CHOIRS: dict[str, float] = {
     "soprano alto": 1,
     "alto tenor": 1,
     "tenor bass_voice": 1,

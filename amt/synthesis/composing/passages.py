@@ -66,5 +66,5 @@ def chordal_part(music: Performance, notes: Notes, instrument: Instrument) -> Wr
 def line_for_one_of(rng: Rng, line: Notes, choices: Sequence[Instrument]) -> WrittenPart:
     """For one of the instruments whose ranges hold the most of it."""
     reached = np.array([instrument.reaches(line.pitch).sum() for instrument in choices])
-    chosen = rng.choice(np.flatnonzero(reached >= 0.92 * reached.max()))
+    chosen = int(rng.choice(np.flatnonzero(reached >= 0.92 * reached.max())))
     return WrittenPart(choices[chosen], line, melodic=True)
