@@ -7,7 +7,7 @@ defaults:
 task: drums
 data:
   # Drummers cost little to render, and training plays them over the other clips.
-  styles: {drums: 55, backing: 15, band: 8, pop_song: 6, guitar: 6, piano: 2, song: 1.5, noise: 1.5, ensemble: 1.5,
+  styles: {drums: 55, backing: 15, band: 8, pop_song: 5, guitar: 4.5, piano: 2, song: 4, noise: 1.5, ensemble: 1.5,
            art_song: 0.5, solo: 0.5, sonata: 0.5, chorale: 0.5, keyboard: 1, scatter: 0.5}
   clips: {train: 11000, valid: 96}
   epoch_steps: 5000
