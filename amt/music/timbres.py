@@ -54,6 +54,12 @@ STRAY = len(TIMBRES)
 IS_LINE = np.array([timbre.plays != "chords" for timbre in TIMBRES])
 """By index: whether its player has a single line, as a rule."""
 
+IN_ORCHESTRA = IS_LINE & ~np.isin(np.arange(len(TIMBRES)), [INDEX["voice"], INDEX["bass"]])
+"""By index: the winds and bowed strings, which are easily taken for one another."""
+
+KINDS = np.vstack([IN_ORCHESTRA, np.eye(len(TIMBRES), dtype=bool)[~IN_ORCHESTRA]])
+"""`[kinds, timbres]`: the orchestra's instruments are one kind, and every other timbre is a kind of its own."""
+
 MOST_SEATS = 6
 """Those who play lines have *seats*, from the highest down. The model knows ensembles of up to this many."""
 ALL_SEATS = MOST_SEATS * (MOST_SEATS + 1) // 2

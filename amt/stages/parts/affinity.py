@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from amt.music.timbres import INDEX, IS_LINE
+from amt.music.timbres import IN_ORCHESTRA, IS_LINE
 from amt.stages.parts.evidence import Evidence
 from amt.stages.parts.line_up import Player, out_of_range
 
@@ -54,6 +54,4 @@ def likeness(evidence: Evidence, chosen: np.ndarray, players: int) -> np.ndarray
 
 def _kinship() -> np.ndarray:
     """`[heard, played]`: how far a note that is heard as one instrument speaks for another."""
-    orchestra = IS_LINE.copy()
-    orchestra[[INDEX["voice"], INDEX["bass"]]] = False
-    return np.where(np.outer(orchestra, orchestra), _WITHIN_ORCHESTRA, _UNLIKE) + np.eye(len(IS_LINE))
+    return np.where(np.outer(IN_ORCHESTRA, IN_ORCHESTRA), _WITHIN_ORCHESTRA, _UNLIKE) + np.eye(len(IS_LINE))

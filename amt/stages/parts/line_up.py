@@ -5,12 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from amt.music.timbres import IS_LINE, TIMBRES, Timbre, timbre_of
+from amt.music.notes import Notes
+from amt.music.timbres import IS_LINE, KINDS, MOST_SEATS, TIMBRES, Timbre, timbre_of
 from amt.stages.parts.evidence import Evidence
 
 _DOUBT = 0.02  # no note rules an instrument out by more than this chance
-_LEAST_SHARE = 0.12
-_ENOUGH_WEIGHT = 60.0
+_ALONE = 0.06  # the weight of a note that no other kind of instrument sounds with
+_RINGING_S = 0.1  # of a note's end, in which its player may have moved on
+# What a player must explain in some passage: so much for each of its notes, and so much in all.
+_KIND_RATE = 0.1
+_KIND_TOTAL = 3.0
+_SEAT_RATE = 0.08
+_SEAT_TOTAL = 1.5
 _OUT_OF_RANGE = 3.0
 _OUT_OF_ORDER = 0.03
 
@@ -33,10 +39,10 @@ class Player:
 
 def heard_line_up(evidence: Evidence) -> list[Player]:
     """Those who play lines, from the highest down, and then the others."""
-    chords, has_lines = _kinds(evidence)
-    count = _line_count(evidence) if has_lines else 0
-    named = np.where(IS_LINE, _fits(evidence, count), -np.inf).argmax(axis=1)
-    lines = [Player(TIMBRES[index].program, seat) for seat, index in enumerate(named)]
+    kinds = _kinds(evidence)
+    of_lines = kinds[(kinds & IS_LINE).any(axis=1)]
+    lines = [Player(TIMBRES[index].program, seat) for seat, index in enumerate(_named_seats(evidence, of_lines))]
+    chords = np.flatnonzero(kinds.any(axis=0) & ~IS_LINE)
     return [*lines, *(Player(TIMBRES[index].program) for index in chords)]
 
 
@@ -60,28 +66,63 @@ def out_of_range(pitch: np.ndarray, timbres: Sequence[Timbre]) -> np.ndarray:
     return _OUT_OF_RANGE * np.maximum(lowest - pitch[:, None], pitch[:, None] - highest).clip(0, 2)
 
 
-def _kinds(evidence: Evidence) -> tuple[list[int], bool]:
-    """Which instruments play chords, and whether any plays a line.
+def _kinds(evidence: Evidence) -> np.ndarray:
+    """The rows of `KINDS` that play. The one that is missed least is left out, until each would be missed too much.
 
-    The kind that is missed least is left out, again and again, until all that remain would be missed too much.
+    A kind is missed mostly where others sound with it, since one player may well sound like two by turns.
     """
-    chords = np.flatnonzero(~IS_LINE)
-    chances = np.column_stack([evidence.timbres[:, chords], evidence.is_line])
-    weights = evidence.weights
-    kept = list(range(chances.shape[1]))
+    chances = evidence.timbres @ KINDS.T
+    others = _during(evidence.notes, 1 - chances) - (1 - chances)
+    company = others.clip(_ALONE, 1)
+    kept = list(range(len(KINDS)))
     while len(kept) > 1:
         explained = chances[:, kept].sum(axis=1, keepdims=True) + _DOUBT
-        missed = weights @ np.log(explained / (explained - chances[:, kept]))
-        if missed.min() > min(_LEAST_SHARE * weights.sum(), _ENOUGH_WEIGHT):
+        gains = np.log(explained / (explained - chances[:, kept]))
+        missed = _best_passage(evidence, company[:, kept] * gains - _KIND_RATE)
+        if missed.min() > _KIND_TOTAL:
             break
         kept.pop(int(missed.argmin()))
-    return [int(chords[kind]) for kind in kept if kind < len(chords)], len(chords) in kept
+    return KINDS[kept]
+
+
+def _named_seats(evidence: Evidence, kinds: np.ndarray) -> np.ndarray:
+    """The timbre of each seat. Each of these kinds of line has one at least."""
+    if not len(kinds):
+        return np.zeros(0, dtype=int)
+    seats = max(_line_count(evidence), len(kinds))
+    fits = np.where(kinds[:, None], _fits(evidence, seats), -np.inf)
+    spare = np.broadcast_to(fits.max(axis=0), (seats - len(kinds), *fits.shape[1:]))
+    candidates = np.concatenate([fits, spare])
+    order = _best_order(candidates.max(axis=2).T)
+    return candidates[order, np.arange(seats)].argmax(axis=1)
 
 
 def _line_count(evidence: Evidence) -> int:
-    weights = evidence.weights * evidence.is_line
-    at_least = (weights @ evidence.lines / weights.sum())[::-1].cumsum()[::-1]
-    return max(int((at_least[1:] > 0.35).sum()), 1)
+    """The most players that the model hears where as many notes do sound together."""
+    counts = np.arange(1, MOST_SEATS + 1)
+    heard = 1 - evidence.lines.cumsum(axis=1)[:, :-1]
+    together = _during(evidence.notes, evidence.is_line * (1 - evidence.stray) > 0.5)[:, None] >= counts
+    needed = _best_passage(evidence, evidence.is_line[:, None] * (heard * together - _SEAT_RATE)) > _SEAT_TOTAL
+    return int(counts[needed].max(initial=1))
+
+
+def _during(notes: Notes, values: np.ndarray) -> np.ndarray:
+    """For each note, the sum of `values` over the notes that sound in its middle, itself included."""
+    middle_s = (notes.onset_s + notes.offset_s) / 2
+    end_s = np.maximum(notes.offset_s - _RINGING_S, middle_s)
+    by_end = end_s.argsort()
+    begun = np.cumulative_sum(values, axis=0, include_initial=True)
+    ended = np.cumulative_sum(values[by_end], axis=0, include_initial=True)
+    return begun[notes.onset_s.searchsorted(middle_s, "right")] - ended[end_s[by_end].searchsorted(middle_s)]
+
+
+def _best_passage(evidence: Evidence, gains: np.ndarray) -> np.ndarray:
+    """For each column of `[notes, columns]`, the highest weighted sum over any run of notes.
+
+    A sum over the whole piece would miss a player who joins late, and would let a long piece's mistakes add up.
+    """
+    sums = np.cumsum(evidence.weights[:, None] * gains, axis=0)
+    return (sums - np.minimum.accumulate(sums).clip(max=0)).max(axis=0)
 
 
 def _fits(evidence: Evidence, players: int) -> np.ndarray:
