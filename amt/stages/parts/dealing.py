@@ -12,7 +12,7 @@ from amt.stages.parts.paths import NOBODY, TOGETHER_S, best_paths, busy_share
 
 _LEAST_STRAY = 0.002
 _FREE = 0.3  # a player who is busy for less than this share of a note can play it
-_UNISON = 0.4
+_UNISON = 0.5
 _LEGATO_S = 0.15
 
 

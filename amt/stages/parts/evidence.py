@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from amt.music.notes import Notes
-from amt.music.timbres import IS_LINE, MOST_SEATS, STRAY, first_seat
+from amt.music.timbres import INDEX, IS_LINE, MOST_SEATS, STRAY, first_seat
+
+_VOICE_BIAS = 1.0  # a log chance: real singers are further from rendered ones than real instruments are
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,11 @@ class Evidence:
     @classmethod
     def of(cls, notes: Notes, answers: np.ndarray) -> "Evidence":
         voiceprints = answers["voiceprint"].astype(float)
+        logits = answers["instrument"] + _VOICE_BIAS * (np.arange(STRAY + 1) == INDEX["voice"])
         return cls(
             notes=notes,
-            timbres=_softmax(answers["instrument"][:, :STRAY]),
-            stray=_softmax(answers["instrument"])[:, STRAY],
+            timbres=_softmax(logits[:, :STRAY]),
+            stray=_softmax(logits)[:, STRAY],
             lines=_softmax(answers["lines"]),
             all_seats=0.5 + 0.5 * np.tanh(answers["seat"].astype(float) / 2),
             voiceprints=voiceprints / (np.linalg.norm(voiceprints, axis=1, keepdims=True) + 1e-9),
