@@ -326,12 +326,17 @@ def test_an_evaluation_scores_the_stages_where_labels_allow_and_the_notes_withou
     assert (told["instrument_f1"], told["solo_accuracy"]) == pytest.approx((16 / 17, 1))
 
 
-def test_midi_brings_its_parts_to_mirex_notes_beside_it(tmp_path):
-    write_piece(tmp_path / "set/a.wav", TRIO.notes)
+@pytest.mark.parametrize(("activity", "rows"), [(None, 4), (TRIO.notes, 3)], ids=["labels", "transcription"])
+def test_midi_brings_its_parts_and_unisons_to_mirex_notes_beside_it(tmp_path, activity, rows):
+    trio = replace(TRIO, activity=activity)
+    write_piece(tmp_path / "set/a.wav", trio.notes)
     for name in ("a.mid", "a.notes.txt"):
-        TRIO.save(tmp_path / "theirs" / name)
+        trio.save(tmp_path / "theirs" / name)
+    assert len(np.loadtxt(tmp_path / "theirs/a.notes.txt")) == rows
     test = evaluate(tmp_path / "out", tmp_path / "set", f"estimates={tmp_path / 'theirs'}")["test"]
     assert test["note_f1"] == test["instrument_f1"] == test["stream_f1"] == 1
+    direct = amt.score(TRIO, trio)
+    assert (direct["note_recall"], direct["stream_f1"]) == (rows / 4, 1)
 
 
 def test_a_flat_singers_midi_agrees_with_the_notes_beside_it(tmp_path):

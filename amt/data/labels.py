@@ -73,7 +73,9 @@ def _agree(one: Notes, other: Notes, by_frames: bool) -> bool:
 
 
 def _sound_alike(one: Notes, other: Notes, by_frames: bool) -> bool:
-    """Multi-F0 joins repeated notes, so it is compared by its frames alone."""
+    """Multi-F0 joins repeated notes, so it is compared by its frames alone. A unison may be listed once."""
+    one = one.without_unisons()
+    other = other.without_unisons()
     times_s = frame_times(max(one.end_s, other.end_s))
     rolls = [piano_roll(notes, times_s) for notes in (one, other)]
     edges = len(one) + len(other)  # each may move a frame by rounding

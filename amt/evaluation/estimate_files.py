@@ -49,7 +49,9 @@ class EstimateFiles:
         versions = {suffix: _read_notes(path, pitch_unit, time_unit) for suffix, path in self.notes.items()}
         estimate = Performance()
         if versions:
-            estimate = versions.pop(agreed_suffix(self.notes, lambda suffix: versions[suffix].notes, "estimate_suffix"))
+            agreed_suffix(self.notes, lambda suffix: versions[suffix].notes, "estimate_suffix")  # or refuses them
+            with_most_unisons = max(versions, key=lambda suffix: len(versions[suffix].notes))
+            estimate = versions.pop(with_most_unisons)
         for other in versions.values():
             estimate = _completed(estimate, other)
         if self.frames:

@@ -171,7 +171,7 @@ def write_note_tracking(performance: Performance, file: BinaryIO, options: Write
     """MIREX Note Tracking: onset, offset and the Hz that are heard."""
     check_times(performance)
     check_pitches(performance.notes)
-    notes = performance.as_heard(performance.notes)
+    notes = performance.as_heard(performance.notes_without_players)
     hz = midi_to_hz(notes.pitch, performance.tuning_hz)
     lines = map("{:.4f}\t{:.4f}\t{:.2f}\n".format, notes.onset_s.tolist(), notes.offset_s.tolist(), hz.tolist())
     file.write("".join(lines).encode())

@@ -51,8 +51,8 @@ def mark(
 
     `staged` is what stages made of the estimate. Instruments, streams and drums are then scored on that.
     """
-    estimate = as_mirex(estimate)
-    staged = estimate if staged is None else as_mirex(staged)
+    staged = as_mirex(replace(staged or estimate, activity=None))
+    estimate = as_mirex(replace(estimate, notes=estimate.notes_without_players))
     true = _at_440_hz(reference, reference.notes)
     found = estimate.notes
     by_aspect = {}

@@ -96,6 +96,12 @@ class Performance:
             return self.duration_s
         return max(self.notes.end_s, float(self.drums.time_s[-1]) if self.drums else 0.0)
 
+    @property
+    def notes_without_players(self) -> Notes:
+        """For where no player can be named. A transcription heard each unison as one note, and labels keep theirs."""
+        is_transcription = self.activity is not None
+        return self.notes.without_unisons() if is_transcription and self.parts else self.notes
+
     def part(self, which: str | int) -> Self:
         """One player alone: by name in any case, by an instrument that no other plays, or by number. Or `drums`."""
         recording = type(self)(duration_s=self.duration_s, tuning_hz=self.tuning_hz, tuning_changes=self.tuning_changes)
