@@ -89,7 +89,7 @@ def test_later_pieces_have_their_keys_times_and_frequencies(tmp_path):
     model = amt.load("fast", "cpu")
     plan = [(0, 447, 12), (12, 430, 40), (52, 450, 12)]
     audio = (np.concatenate([piece(hz, seconds) for _, hz, seconds in plan]), RATE)
-    result = model.transcribe(audio)
+    result = model.transcribe(audio, find="notes")
     assert result.tuning_hz == pytest.approx(447, abs=0.7)
     assert result.duration_s == pytest.approx(64, abs=1e-3)
     decoded = model.scores(audio).decode(model.decoding)
@@ -112,6 +112,6 @@ def test_later_pieces_have_their_keys_times_and_frequencies(tmp_path):
 
 @pytest.mark.parametrize(("name", "last_piece_s"), [("hum-first", 0), ("two-tunings", 49)])
 def test_real_recordings_are_followed(shared, name, last_piece_s):
-    found = amt.load().transcribe(shared / f"faults/listening/{name}.flac").notes
+    found = amt.load().transcribe(shared / f"faults/listening/{name}.flac", find="notes").notes
     expected = amt.read_notes(shared / f"faults/listening/{name}.expected.tsv")
     assert f1(*(notes[notes.onset_s > last_piece_s] for notes in (expected, found))) >= 0.92

@@ -121,7 +121,7 @@ def test_predictions_and_results_score_as_the_model_did(tmp_path, tuning_hz):
     assert evaluate(tmp_path / "all", f"estimates={predictions}", *settings)["pieces"]["a"] == scores
     as_text = evaluate(tmp_path / "text", f"estimates={predictions}", "estimate_suffix=[notes.txt,f0.txt]", *settings)
     assert as_text["pieces"]["a"] == pytest.approx({key: scores[key] for key in scores if "velocity" not in key})
-    result = amt.load("fast").transcribe(tmp_path / "set/a.wav")
+    result = amt.load("fast").transcribe(tmp_path / "set/a.wav", find="notes")
     assert result.tuning_hz == pytest.approx(tuning_hz, abs=1)
     for estimate in (result, predictions / "a.notes.json"):
         assert amt.score(tmp_path / "set/a.notes.tsv", estimate, onset_s=0.01, pitch_cents=46) == pytest.approx(scores)

@@ -215,7 +215,9 @@ def test_the_shipped_files_agree_with_each_other_and_their_recipes(name):
 
 def test_exported_notes_equal_pytorchs_on_a_real_recording(shared):
     path = shared / "recordings/guitarset/00_BN1-129-Eb_comp.flac"
-    exported, original = (amt.load(model, "cpu").transcribe(path).notes for model in ("accurate", locate("accurate")))
+    exported, original = (
+        amt.load(model, "cpu").transcribe(path, find="notes").notes for model in ("accurate", locate("accurate"))
+    )
     assert note_metrics(original, exported)["note_offset_f1"] >= 0.99
 
 

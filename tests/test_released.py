@@ -45,7 +45,7 @@ def test_a_released_model_gives_the_scores_that_it_gave(name):
 
 @pytest.mark.parametrize("name", ["model.pt", "checkpoints/last.ckpt", "model.onnx"])
 def test_a_released_model_gives_the_notes_that_it_gave(name):
-    notes = amt.load(LAST / name, "cpu").transcribe((play(tune(6, 9)), 16000), tuning_hz=440).notes
+    notes = amt.load(LAST / name, "cpu").transcribe((play(tune(6, 9)), 16000), tuning_hz=440, find="notes").notes
     np.testing.assert_allclose(as_rows(notes), np.load(LAST / "notes.npy"), atol=1e-3)
 
 

@@ -53,7 +53,7 @@ def test_each_method_finds_known_chords_and_nothing_in_silence(name):
         middle = scores.values["frame"][first:last].mean(axis=0)
         assert sorted(np.argsort(-middle)[: len(chord)] + scores.pitches.start) == list(chord)
     assert len(scores.decode(method.decoding).notes) >= len(CHORDS)
-    assert not method.transcribe((np.zeros(8000), 16000)).notes
+    assert not method.transcribe((np.zeros(8000), 16000), find="notes").notes
     file = ModelFile.read(name)
     assert file.frontend == config["frontend"]
     assert {"heads": ["frame"]} | file.network == config["model"]

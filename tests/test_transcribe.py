@@ -59,12 +59,12 @@ def test_known_notes_are_found_from_every_kind_of_input(model, song):
         (stereo, 44100),
         (1e-3 * SAMPLES, 16000),
     ):
-        assert note_metrics(NOTES, model.transcribe(audio).notes)["note_offset_f1"] > 0.9
+        assert note_metrics(NOTES, model.transcribe(audio, find="notes").notes)["note_offset_f1"] > 0.9
 
 
 def test_louder_notes_get_higher_velocities(model):
     soft, loud = NOTES[NOTES.onset_s % 1 < 0.5], NOTES[NOTES.onset_s % 1 > 0.5]
-    found = model.transcribe((0.25 * play(soft, duration_s=7) + play(loud, duration_s=7), 16000)).notes
+    found = model.transcribe((0.25 * play(soft, duration_s=7) + play(loud, duration_s=7), 16000), find="notes").notes
     assert found[found.onset_s % 1 < 0.5].velocity.mean() + 10 < found[found.onset_s % 1 > 0.5].velocity.mean()
 
 
@@ -98,7 +98,8 @@ def test_the_last_notes_of_a_long_detuned_recording_are_on_time(fast):
 
 
 def test_options_mean_the_same_in_python_and_on_the_command_line(fast, song):
-    expected = fast.transcribe(song, lowest_pitch=55, highest_pitch=70, sensitivity=0.7, min_note_s=0.2).notes
+    settings = {"lowest_pitch": 55, "highest_pitch": "Bb4", "sensitivity": 0.7, "min_note_s": 0.2}
+    expected = fast.transcribe(song, find="notes", **settings).notes
     flags = [
         "--lowest-pitch",
         55,
@@ -191,8 +192,8 @@ def test_bad_options_are_named(song, refused, flags):
 
 def test_audio_as_people_save_it(model, shared):
     folder = shared / "awkward"
-    plain = model.transcribe(folder / "plain.wav").notes
-    scores = {path.name: f1(plain, model.transcribe(path).notes) for path in (folder / "same").iterdir()}
+    plain = model.transcribe(folder / "plain.wav", find="notes").notes
+    scores = {path.name: f1(plain, model.transcribe(path, find="notes").notes) for path in (folder / "same").iterdir()}
     assert {name: score for name, score in scores.items() if score < 0.9} == {}
     assert not any(model.transcribe(path).notes for path in (folder / "no-notes").iterdir())
     for path in (folder / "refuse").iterdir():
@@ -210,14 +211,14 @@ def test_streamed_notes_equal_offline_ones_and_come_in_time(fast, rate, tuning_h
         delays += [
             pushed / rate - event.time_s for event in new if event.type == "note_on" and len(block) < rate // 100
         ]
-    offline = fast.transcribe((samples, rate), tuning_hz=tuning_hz).notes
+    offline = fast.transcribe((samples, rate), tuning_hz=tuning_hz, find="notes").notes
     assert note_metrics(offline, ended(events + stream.flush()))["note_offset_f1"] == 1
     assert max(delays) < min(stream.latency_s + 0.05, 0.7)
 
 
 def test_accurate_streams_in_steps_long_enough_to_keep_up():
     model = amt.load("accurate", "cpu")
-    offline, stream = model.transcribe((SAMPLES, 16000), tuning_hz=440).notes, model.stream(16000)
+    offline, stream = model.transcribe((SAMPLES, 16000), tuning_hz=440, find="notes").notes, model.stream(16000)
     with mock.patch.object(model.scorer, "batch", wraps=model.scorer.batch) as runs:
         events = [event for block in np.array_split(SAMPLES, 500) for event in stream.push(block)]
     assert 0 < runs.call_count < 2.5 * len(SAMPLES) / 16000
