@@ -15,7 +15,7 @@ from amt.synthesis.performing.fonts import DRUM_BANK, PITCHED_BANK, Preset, pres
 _SHARES = {
     "piano": (0.35, 0.2),
     "guitar": (0.35, 0.35),
-    "voice": (0.12, 0.92),  # a recorded note has one vowel, and fonts have only choirs
+    "voice": (0.15, 0.94),  # a recorded note has one vowel, and fonts have only choirs
     **dict.fromkeys(("bowed", "flute", "clarinet", "reed", "brass"), (0.45, 0.27)),
 }
 _OTHER_SHARES = (0.35, 0.25)

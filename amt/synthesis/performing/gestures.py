@@ -42,13 +42,15 @@ class _Manner:
     vibrato_hz: float = 0.0
     taper_db: float = 0.0
     """By how much a note dies away while it is held."""
+    unrest: float = 1.0
+    """It scales the quick changes of pitch. A player who is out of tune may yet be steady."""
 
 
 # The most that is done on each instrument, or else in its family.
 _MANNERS = {
     "voice": _Manner(vibrato=1.3, drift=0.3, glide_s=0.2, slur_share=0.8, tremolo_db=2.5),
     "bowed": _Manner(vibrato=0.45, drift=0.11, glide_s=0.09, slur_share=0.45, tremolo_db=2),
-    "flute": _Manner(vibrato=0.18, drift=0.08, glide_s=0.015, slur_share=0.5, tremolo_db=22),
+    "flute": _Manner(vibrato=0.24, drift=0.11, glide_s=0.015, slur_share=0.5, tremolo_db=16),
     "reed": _Manner(vibrato=0.2, drift=0.08, glide_s=0.015, slur_share=0.5, tremolo_db=8),
     "bassoon": _Manner(vibrato=0.1, drift=0.08, glide_s=0.015, slur_share=0.45, tremolo_db=15),
     "clarinet": _Manner(vibrato=0.02, drift=0.06, glide_s=0.015, slur_share=0.55),
@@ -57,7 +59,7 @@ _MANNERS = {
     "trombone": _Manner(vibrato=0.06, drift=0.13, glide_s=0.09, slur_share=0.3),
     "guitar": _Manner(vibrato=0.2, drift=0.02, glide_s=0.05, slur_share=0.15),
 }
-_VIBRATO_RARITY = {"bowed": 0.7, "flute": 0.7, "voice": 2.0}
+_VIBRATO_RARITY = {"bowed": 0.7, "flute": 0.7, "voice": 2.8}
 """The power to which a player's share of the deepest vibrato is raised."""
 
 
@@ -79,6 +81,7 @@ def gestures(rng: Rng, instrument: Instrument, notes: Notes, melodic: bool, expr
         tremolo_db=most.tremolo_db * rng.uniform(0.5, 1.3),
         vibrato_hz=rng.uniform(4.5, 7),
         taper_db=expression * pick(rng, (0, 0, 4, 8, 12)),
+        unrest=log_uniform(rng, 0.2, 1.4) if family == "voice" else 1.0,
     )
     slurs = _slurs(rng, notes, family, manner.slur_share)
     return [_Curves(rng, slur, family, manner).gesture() for slur in slurs]
@@ -142,7 +145,10 @@ class _Curves:
     def _add_intonation(self) -> None:
         rng = self.rng
         drift = self.manner.drift
-        self.bend += drift * (0.7 * rng.normal() + 0.7 * self._wander(60) + 0.3 * self._wander(7))
+        unrest = self.manner.unrest
+        self.bend += drift * (
+            0.7 * rng.normal() + unrest**0.5 * 0.7 * self._wander(60) + unrest * 0.3 * self._wander(7)
+        )
         sung = self.family == "voice"
         if rng.random() < (0.8 if sung else 0.5):  # arriving from below, as a rule
             first_s = self.slur[0].offset_s - self.note.onset_s
@@ -150,7 +156,7 @@ class _Curves:
             arrival_s = slowest_s * log_uniform(rng, 0.4 if sung else 0.25, 1)
             self.bend += 6 * drift * rng.normal(-0.9 if sung else -0.7, 0.8) * np.exp(-self.age_s / arrival_s)
         if sung:  # the words pull at the pitch
-            self.bend += 0.5 * drift * self._wander(20)
+            self.bend += 0.5 * unrest * drift * self._wander(20)
         if sung and rng.random() < 0.5:  # falling off at the end
             self.bend -= rng.uniform(-2, 11) * drift * np.exp(-self.remaining_s / log_uniform(rng, 0.02, 0.06))
 
@@ -192,8 +198,9 @@ class _Curves:
     def _add_easing(self) -> None:
         """Players ease into and out of notes; a sample alone starts and stops at full strength."""
         rng = self.rng
-        self.gain_db -= pick(rng, (0, 0, 6, 12)) * np.exp(-self.age_s / log_uniform(rng, 0.02, 0.12))
-        self.gain_db -= pick(rng, (0, 4, 8, 14)) * np.exp(-self.remaining_s / log_uniform(rng, 0.02, 0.12))
+        slowest_s = 0.25 if self.family == "voice" else 0.12
+        self.gain_db -= pick(rng, (0, 0, 6, 12)) * np.exp(-self.age_s / log_uniform(rng, 0.02, slowest_s))
+        self.gain_db -= pick(rng, (0, 4, 8, 14)) * np.exp(-self.remaining_s / log_uniform(rng, 0.02, slowest_s))
 
     def _wander(self, period: float) -> np.ndarray:
         return wander(self.rng, self.points, period)

@@ -64,7 +64,8 @@ def humanise(rng: Rng, part: WrittenPart, pedals: Pedals, duration_s: float) -> 
     swell = np.interp(onset_s, phrases_s, rng.normal(0, 9, len(phrases_s)))
     touch = _touch(rng, instrument, written)
     if instrument.family == "voice":  # room for a voiceless consonant
-        offset_s -= rng.uniform(0.03, 0.12, count) * (rng.random(count) < pick(rng, (0, 0.2, 0.4)))
+        consonant_s = np.minimum(rng.uniform(0.03, pick(rng, (0.1, 0.14, 0.26)), count), 0.4 * written.duration_s)
+        offset_s -= consonant_s * (rng.random(count) < pick(rng, (0, 0.2, 0.4, 0.6)))
     level = rng.uniform(-22, 18)
     unevenness = rng.normal(0, rng.uniform(4, 17 if instrument.struck else 11), count)
     velocity = (touch + level + swell + unevenness).clip(22, 124).round()

@@ -52,14 +52,23 @@ def sympathy(rng: Rng, family: str, track: np.ndarray) -> np.ndarray:
 
 def _add_consonants(rng: Rng, track: np.ndarray, gestures: list[Gesture]) -> None:
     """Hisses and bursts, each of which ends where a syllable's vowel starts."""
-    loudest = log_uniform(rng, 0.15, 0.8)
+    loudest = log_uniform(rng, 0.15, 1.2)
+    last_offset_s = 0.0
     for gesture in gestures:
-        for point in (0, *gesture.syllables):
-            if rng.random() < 0.45:
-                samples = round(log_uniform(rng, 0.02, 0.14) * SAMPLE_RATE)
-                hiss = _puff(rng, samples, centre_hz=pick(rng, (1500, 3500, 6000, 7000)) * rng.uniform(0.8, 1.2))
-                time_s = gesture.note.onset_s + point / CONTROL_RATE - samples / SAMPLE_RATE
-                add_at(track, time_s, loudest * log_uniform(rng, 0.1, 1) * hiss)
+        note = gesture.note
+        room_s = np.clip(note.onset_s - last_offset_s + 0.03, 0.05, 0.26)
+        _add_consonant(rng, track, note.onset_s, room_s, loudest, share=0.65)
+        for point in gesture.syllables:
+            _add_consonant(rng, track, note.onset_s + point / CONTROL_RATE, 0.08, loudest, share=0.3)
+        last_offset_s = note.offset_s
+
+
+def _add_consonant(rng: Rng, track: np.ndarray, end_s: float, longest_s: float, loudest: float, share: float) -> None:
+    if rng.random() < share:
+        length_s = longest_s * rng.uniform(0.3, 1.2)
+        centre_hz = pick(rng, (1500, 3500, 5000, 6000, 7000)) * rng.uniform(0.8, 1.2)
+        hiss = _puff(rng, round(length_s * SAMPLE_RATE), centre_hz)
+        add_at(track, end_s - 0.9 * length_s, loudest * log_uniform(rng, 0.15, 1) * hiss)
 
 
 def _add_breaths(rng: Rng, track: np.ndarray, notes: list[Note], loudest: float) -> None:

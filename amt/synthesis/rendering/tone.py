@@ -38,11 +38,13 @@ _FAMILY_HABITS = {
     "brass": _Habits(dullness=(-1, 13), dulling=0.55, air_db=(-60, -36), echo_db=(-22, -6)),
     "reed": _Habits(dullness=(-1, 11), dulling=0.35, air_db=(-52, -28), echo_db=(-18, -3)),
     "clarinet": _Habits(dullness=(-2, 9), dulling=0.4, air_db=(-52, -32), echo_db=(-18, -3)),
-    "flute": _Habits(dullness=(-2, 5), dulling=0.35, air_db=(-42, -22), echo_db=(-18, -3)),
-    "bowed": _Habits(dullness=(-1, 6), dulling=0.15, air_db=(-42, -20), echo_db=(-10, 3)),
-    "voice": _Habits(dullness=(-1, 3), dulling=0.25, air_db=(-40, -16), echo_db=(-28, -9)),
+    "flute": _Habits(dullness=(-4, 4), dulling=0.35, air_db=(-38, -16), echo_db=(-18, -3)),
+    "bowed": _Habits(dullness=(-1, 5), dulling=0.15, air_db=(-42, -20), echo_db=(-10, 3)),
+    "voice": _Habits(dullness=(-1, 3), dulling=0.25, air_db=(-36, -11), echo_db=(-24, -1)),
 }
 _INSTRUMENT_HABITS = {
+    "oboe": replace(_FAMILY_HABITS["reed"], dullness=(-2, 8)),
+    "bassoon": replace(_FAMILY_HABITS["reed"], dullness=(-5, 6)),
     "trumpet": replace(_FAMILY_HABITS["brass"], dullness=(0, 18)),
     "horn": replace(_FAMILY_HABITS["brass"], dullness=(3, 21), echo_db=(-14, 0)),  # its bell faces away
 }
@@ -88,7 +90,7 @@ def _treble_cut(slopes: np.ndarray, knee_hz: float) -> np.ndarray:
 
 def _air(rng: Rng, power: np.ndarray) -> np.ndarray:
     """Noise as strong as the tone. It passes through the same resonances, but is brighter and varies less."""
-    resonances = scipy.ndimage.uniform_filter1d(power, int(rng.integers(3, 16)), axis=1).clip(min=0)
+    resonances = scipy.ndimage.uniform_filter1d(power, round(log_uniform(rng, 1.5, 16)), axis=1).clip(min=0)
     magnitudes = resonances ** rng.uniform(0.2, 0.35) * (0.1 + _HZ / (_HZ + 1000))
     magnitudes *= np.sqrt(power.sum() / (np.sum(magnitudes**2) + 1e-9))
     parts = 12**0.5 * (rng.random((*power.shape, 2), dtype=np.float32) - 0.5)  # of unit variance, and quick to draw

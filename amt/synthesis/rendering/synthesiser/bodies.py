@@ -55,7 +55,7 @@ class Body:
         self.octaves = np.log2(list(spectrum.radiated_db)) + rng.normal(0, 0.1)
         self.radiated_db = list(spectrum.radiated_db.values()) + rng.normal(0, 2, len(self.octaves))
         self.resonances = resonances(rng, depth_db=rng.uniform(1, 5 if instrument.family == "bowed" else 3))
-        self.even_level = log_uniform(rng, 0.03, 0.25) if instrument.family == "clarinet" else 1.0
+        self.even_level = log_uniform(rng, 0.04, 0.5) if instrument.family == "clarinet" else 1.0
 
     def levels(self, hz: np.ndarray, syllables: tuple[int, ...]) -> np.ndarray:
         """Of a gesture's harmonics, which have these frequencies `[harmonics, points]`."""

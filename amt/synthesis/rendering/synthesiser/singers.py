@@ -4,6 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.chance import Rng, log_uniform, pick, wander
@@ -35,9 +36,12 @@ class Singer:
         self.speaker = pick(rng, recorded) if recorded and rng.random() < _SPOKEN_SHARE else None
         self.formant_scale = rng.uniform(0.92, 1.1) + (instrument.lowest - 40) / 100
         """Against a low voice's."""
-        self.tilt = rng.uniform(-0.7, 0.4) if self.speaker else rng.uniform(1.1, 2.0)
-        self.fundamental_gain = log_uniform(rng, 0.6, 2.5)
-        self.ring = pick(rng, (0, 0, 0, 2, 5))
+        softness = rng.random()  # from a pressed chest voice to a breathy head voice, which is nearly a sine
+        self.tilt = (-0.4 if self.speaker else 1.2) + 0.9 * softness + rng.normal(0, 0.2)
+        self.fundamental_gain = log_uniform(rng, 0.7, 2) * 2.5**softness
+        self.ring = pick(rng, (0, 0, 0, 2, 4)) * (1 - softness)
+        self.mouth_points = round(log_uniform(rng, 6, 36))
+        """How long the mouth takes to change its shape."""
         self.resonances = resonances(rng, depth_db=rng.uniform(1, 3.5))
 
     def levels(self, hz: np.ndarray, syllables: tuple[int, ...]) -> np.ndarray:
@@ -48,6 +52,7 @@ class Singer:
         ring = 1 + self.ring * np.exp(-(((hz - _SINGERS_FORMANT_HZ) / 500) ** 2))
         spans = list(pairwise((0, *syllables, hz.shape[1])))
         tract = self._spoken(self.speaker, hz, spans) if self.speaker else self._formants(hz, spans)
+        tract = np.exp(scipy.ndimage.uniform_filter1d(np.log(tract), self.mouth_points, axis=1))
         return source * self.resonances(hz) * ring * tract
 
     def _spoken(self, speaker: Speaker, hz: np.ndarray, spans: list[tuple[int, int]]) -> np.ndarray:
@@ -59,7 +64,7 @@ class Singer:
             length = max(stop - start, 0)
             opening = min(vowel - first, length / 3)
             closing = min(last - vowel, length / 3)
-            drift = rng.uniform(0, 0.5) * (last - vowel)
+            drift = rng.uniform(0, 0.8) * (last - vowel)
             turns = [0, opening, length - closing, length]
             frames.append(np.interp(np.arange(length), turns, [first, vowel, vowel + drift, last]))
         restless = np.concatenate(frames)[: hz.shape[1]] + 2.5 * wander(rng, hz.shape[1], 25)
