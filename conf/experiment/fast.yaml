@@ -5,8 +5,7 @@ defaults:
   - override /data: rendered
 
 data:
-  draw: {piano: 24, guitar: 14, ensemble: 13, chorale: 8, sonata: 4, solo: 3, pop_song: 14, art_song: 3, song: 6, band: 9,
-         noise: 2}
+  draw: {piano: 26, guitar: 18, chorale: 11, ensemble: 15, song: 17, noise: 2}
   clips: {train: 30000, valid: 96}
   epoch_steps: 10000
   default_limit: {max_steps: 20000}
