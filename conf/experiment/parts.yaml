@@ -1,16 +1,17 @@
 # @package _global_
-# The shipped model `parts`, for one GPU. Add data.root=SCORES data.samples=NOTES; see docs/models.md.
+# The shipped parts stage. Add data.root=SCORES data.samples=SOUNDS; see docs/models.md.
 defaults:
   - override /model: parts
   - override /data: rendered
 
 data:
-  draw: {ensemble: 22, chorale: 15, sonata: 7, solo: 10, pop_song: 12, art_song: 4, song: 3, band: 12, piano: 6, guitar: 6,
-         keyboard: 2}
-  clips: {train: 30000, valid: 96}
-  epoch_steps: 4000
-  default_limit: {max_steps: 12000}
-batch: {excerpts: 32, new_clips: 2.0}
+  draw: {ensemble: 21, chorale: 13, sonata: 5, solo: 13, pop_song: 14, art_song: 4, song: 8, band: 11, piano: 5,
+         guitar: 5, keyboard: 1}
+  clips: {train: 8000, valid: 56}
+  epoch_steps: 1500
+  default_limit: {max_steps: 9000}
+batch: {new_clips: 1.0}
+validation_s: 560
 augment:
   pitch_shift: 1  # further would move an instrument's formants to another's
   detune_cents: 12.0
@@ -21,4 +22,3 @@ augment:
   reverb_db: 4.0
   noise: 0.6
 optimizer: {lr: 3.0e-3, weight_decay: 0.05}
-trainer: {log_every_n_steps: 100}
