@@ -10,12 +10,14 @@ from conftest import write_piece
 
 import amt
 from amt.cli import main
+from amt.decoding.windows import Window
 from amt.frontends.matrix_fft import MatrixFFT
 from amt.inference.scorer import Signature
 from amt.inference.tape import SAMPLE_RATE, Tape
 from amt.runtime.model_file import build_model
 from amt.runtime.torch_scorer import TorchScorer
 from amt.stages.drums import DrumStage
+from amt.stages.drums.peaks import peaks_in
 
 HOP = 256
 SMALL = {"bands": 16, "filters": [4, 4], "channels": 16, "dilations": [1, 3]}
@@ -60,6 +62,26 @@ def test_each_peak_is_one_hit_with_its_key_its_velocity_and_its_time_between_fra
     assert hits.key.tolist() == [keys[stroke] for stroke in strokes]
     assert hits.velocity.tolist() == velocities.tolist()
     assert hits.time_s == pytest.approx(times_s, abs=1e-4)
+
+
+@pytest.mark.parametrize("chunk_s", [0.7, 30.0])
+def test_repeats_bring_out_a_faint_hit_and_drop_a_doubtful_stray_but_not_a_sure_one(chunk_s):
+    scorer = Written(80, chunk_s)
+    beats_s = np.arange(1, 79, 0.5)
+    for beat, time_s in enumerate(beats_s):
+        scorer.strike(time_s, kind=beat % 2, score=0.25 if beat % 29 == 7 else 0.95)
+    scorer.strike(32.7, kind=2, score=0.6)
+    scorer.strike(50.2, kind=3, score=0.95)
+    hits = scorer.hits()
+    assert hits.time_s[hits.kind < 2] == pytest.approx(beats_s, abs=1e-3)
+    assert hits.time_s[hits.kind >= 2] == pytest.approx([50.2], abs=1e-3)
+
+
+def test_scores_are_those_of_the_whole_recording_wherever_it_is_cut():
+    scorer = Written(90)
+    scorer.scores["hit"] = np.random.default_rng(0).random((len(scorer.scores), 5)) ** 8
+    whole = peaks_in(Window(scorer.scores, 0, slice(0, None)), scorer.signature.frame_s, 0.5)
+    assert scorer.hits().time_s == pytest.approx(whole.time_s.clip(min=0))
 
 
 def test_the_matrix_fft_equals_torchs_stft():

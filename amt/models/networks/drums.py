@@ -13,7 +13,7 @@ from amt.models.heads import Head, cross_entropy
 from amt.music.frames import Frames
 from amt.music.performance import Performance
 from amt.precision import full_precision
-from amt.stages.drums import OTHER_KEYS
+from amt.stages.drums.peaks import OTHER_KEYS
 
 _PLANE_WIDTH = 16
 _LEVEL_REACH_S = 1.5

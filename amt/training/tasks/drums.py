@@ -16,7 +16,8 @@ from amt.music.events import DRUMS, Hits
 from amt.music.performance import Performance
 from amt.runtime.model_file import ModelFile
 from amt.runtime.torch_scorer import scorer_for
-from amt.stages.drums import THRESHOLD, DrumStage, Peaks, has_drums
+from amt.stages.drums import THRESHOLD, DrumStage, has_drums
+from amt.stages.drums.peaks import Peaks
 from amt.training.tasks.stage import StageTask
 
 _THRESHOLDS = np.array([0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.65, 0.3, 0.7, 0.25, 0.2])  # the first of equals wins
@@ -48,7 +49,12 @@ class DrumTask(StageTask):
         return figures | {"presence_accuracy": float(right.sum() / max(len(right), 1)), "score": figures["drum_f1"]}
 
     def tuned(self, best: ModelFile, device: torch.device) -> ModelFile:
-        """Each kind's best threshold is moved to one half, by its output's bias."""
+        """Each kind's best threshold on recordings is moved to one half, by its output's bias.
+
+        Generated clips are not tuned on: they label hits that no one could hear, and so favour guessing.
+        """
+        if any(piece.generated for piece in self.valid):
+            return best
         found = self._peaks(scorer_for(best, device), self.valid, _THRESHOLDS.min())
         tried = [self._pooled(self.valid, [one.select(one.score > least) for one in found]) for least in _THRESHOLDS]
         f1s = [[figures.get(drum_metric_name(kind), 0.0) for kind in DRUMS] for figures in tried]
