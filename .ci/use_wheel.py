@@ -48,8 +48,17 @@ def train_and_transcribe(folder: str, setting: str) -> amt.Notes:
 
 
 def check_melody(notes: amt.Notes) -> None:
-    assert notes.pitch.tolist() == MELODY, list(notes)
+    assert notes.key.tolist() == MELODY, list(notes)
     np.testing.assert_allclose(notes.onset_s, ONSETS_S, atol=0.05)
+
+
+def check_stages(folder: str, *stage_files: str) -> None:
+    """The melody has one player and no drums."""
+    flags = [f"--stage={file}" for file in stage_files]
+    run("transcribe", "melody.m4a", "--format", "json", "-o", folder, *flags)
+    found = amt.read_performance(Path(folder, "melody.json"))
+    assert len(found.parts) == 1 and found.notes.instrument.all(), found.parts
+    assert found.drums is not None and not found.drums, found.drums
 
 
 def main() -> None:
@@ -62,6 +71,10 @@ def main() -> None:
     encode_aac(recording, "melody.m4a")
 
     check_melody(transcribe("accurate", "shipped_notes"))
+    check_stages("shipped_stages")
+    for task in ("parts", "drums"):
+        run("export", task, "-o", f"{task}.onnx")
+    check_stages("exported_stages", "parts.onnx", "drums.onnx")
     check_melody(train_and_transcribe("fine_tuned", "init_from=fast"))
     train_and_transcribe("from_scratch", "model=deepcomplex_lstm_cqt")  # too young to know the melody
     print("The wheel renders, trains, exports and transcribes.")
