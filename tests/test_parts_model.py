@@ -50,7 +50,9 @@ def test_answers_depend_on_neither_the_order_of_the_notes_nor_filling_nor_gain(m
     rows = rows_of(notes)
     expected = answers_of(model, samples, rows)
     filled = np.concatenate([rows[::-1], np.zeros((5, 3))])
-    torch.testing.assert_close(answers_of(model, samples / 50, filled)[: len(rows)].flip(0), expected, atol=2e-3, rtol=0)
+    torch.testing.assert_close(
+        answers_of(model, samples / 50, filled)[: len(rows)].flip(0), expected, atol=2e-3, rtol=0
+    )
     assert (answers_of(model, play(notes.transposed(1)), rows) - expected).abs().max() > 0.02
 
 
