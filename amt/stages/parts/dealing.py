@@ -12,7 +12,9 @@ from amt.stages.parts.paths import NOBODY, TOGETHER_S, best_paths, busy_share
 
 _LEAST_STRAY = 0.002
 _FREE = 0.3  # a player who is busy for less than this share of a note can play it
-_UNISON = 0.5
+_UNISON = 0.7
+_UNISON_IN_A_GAP = 0.35
+_NARROW_LEAP = 5  # semitones
 _LEGATO_S = 0.15
 
 
@@ -52,16 +54,31 @@ def _place_the_rest(notes: Notes, scores: np.ndarray, players: Sequence[Player],
 
 
 def _add_unisons(evidence: Evidence, players: Sequence[Player], plays: np.ndarray) -> None:
-    """A player who would else rest joins another's note, where the model gives it to both their seats."""
+    """A player who would else rest joins another's note, where the model gives it to both their seats.
+
+    The model need be less sure where the note closes a gap in that player's line.
+    """
     notes = evidence.notes
     lines = {index: player.seat for index, player in enumerate(players) if player.seat is not None}
     seats = evidence.seats(len(lines))
     in_a_line = plays[:, list(lines)].any(axis=1)
     for index, seat in lines.items():
+        own = plays[:, index]
         in_range = out_of_range(notes.pitch, [players[index].timbre])[:, 0] == 0
-        plays[:, index] |= (
-            in_a_line & in_range & (seats[:, seat] > _UNISON) & (busy_share(notes, plays[:, index]) < _FREE)
-        )
+        is_heard = seats[:, seat] > np.where(_closes_a_gap(notes, notes[own]), _UNISON_IN_A_GAP, _UNISON)
+        own |= in_a_line & in_range & is_heard & (busy_share(notes, own) < _FREE)
+
+
+def _closes_a_gap(notes: Notes, line: Notes) -> np.ndarray:
+    """Whether each note leads from one of the line's to the next, without a rest or a wide leap."""
+    if not line:
+        return np.zeros(len(notes), dtype=bool)
+    place = line.onset_s.searchsorted(notes.onset_s)
+    before = (place - 1).clip(min=0)
+    after = place.clip(max=len(line) - 1)
+    rest_s = np.maximum(np.abs(notes.onset_s - line.offset_s[before]), np.abs(line.onset_s[after] - notes.offset_s))
+    leap = np.maximum(np.abs(notes.pitch - line.pitch[before]), np.abs(line.pitch[after] - notes.pitch))
+    return (rest_s < _LEGATO_S) & (leap <= _NARROW_LEAP)
 
 
 def _one_at_a_time(notes: Notes, player: Player) -> Notes:
