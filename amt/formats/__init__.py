@@ -95,7 +95,8 @@ def read_performance(
     data = read_bytes(path)
     format = format or format_of(name) or "tsv"
     beside = players_file(Path(path)) if isinstance(path, str | os.PathLike) else None
-    source = Source(Path(name).name.lower(), data, pitch_unit, time_unit, beside and read_bytes(beside))
+    players = read_bytes(beside) if beside else None
+    source = Source(Path(name).name.lower(), data, pitch_unit, time_unit, players)
     with naming(name):
         read = formats()[format].read if format in formats() else None
         if read is None:

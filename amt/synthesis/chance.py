@@ -7,7 +7,7 @@ import numpy as np
 
 T = TypeVar("T")
 
-Rng = np.random.Generator
+type Rng = np.random.Generator
 
 
 def pick(rng: Rng, choices: Sequence[T]) -> T:

@@ -64,10 +64,11 @@ class Variant(DrumHead):
         return 0.02 * _mean_where(target > 0, errors)
 
 
-class Kit(DrumHead):
+class Kit(Head):
     """Whether a drummer is playing."""
 
     axis = "none"
+    needs = ("drums",)
 
     def target(self, labels: Performance, frames: Frames) -> np.ndarray:
         assert labels.drums is not None
