@@ -16,7 +16,7 @@ class AmtError(Exception):
     def __str__(self) -> str:
         return "".join(map(str, self.args))
 
-    def naming(self, names: Mapping[str, str]) -> "AmtError":
+    def naming(self, names: Mapping[str, str]) -> AmtError:
         """The same error, with other names for its settings."""
         return AmtError(*(names.get(part, part) if isinstance(part, Setting) else part for part in self.args))
 

@@ -1,16 +1,15 @@
 """Typed settings. The dataclass or function that takes a setting says what it may be, and refuses all else."""
 
+import annotationlib
 import dataclasses
 import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from amt.errors import AmtError, first_line
-
-T = TypeVar("T")
 
 Count = Annotated[int, Field(ge=1)]
 Whole = Annotated[int, Field(ge=0)]
@@ -40,7 +39,7 @@ class WithOptions:
         return {own[key]: value for key, value in given.items() if key in own} | {"options": options}
 
 
-def convert(kind: type[T], given: Any, key: str = "") -> T:
+def convert[T](kind: type[T], given: Any, key: str = "") -> T:
     """Plain containers as a dataclass, or another annotated type. `key` is where the config holds them."""
     config = None if dataclasses.is_dataclass(kind) else ConfigDict(arbitrary_types_allowed=True)
     try:
@@ -49,12 +48,17 @@ def convert(kind: type[T], given: Any, key: str = "") -> T:
         raise AmtError(_explain(error.errors()[0], given, key)) from error
 
 
-def call(function: Callable[..., T], key: str, /, *arguments: Any, **settings: Any) -> T:
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Users' annotations may name what they import only for a type checker."""
+    return inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF)
+
+
+def call[T](function: Callable[..., T], key: str, /, *arguments: Any, **settings: Any) -> T:
     """Call with the settings under a config key, refusing those that the function does not take.
 
     Our own functions' annotations are checked too. Other people's may be loose, so they are not.
     """
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     try:
         signature.bind(*arguments, **settings)
     except TypeError as error:
@@ -67,7 +71,7 @@ def call(function: Callable[..., T], key: str, /, *arguments: Any, **settings: A
     return function(*arguments, **settings)
 
 
-def resolve_class(target: str, base: type[T], key: str) -> type[T]:
+def resolve_class[T](target: str, base: type[T], key: str) -> type[T]:
     """The class that a config's `_target_` names. No model file is ever read this way."""
     try:
         found = pkgutil.resolve_name(target)
@@ -78,7 +82,7 @@ def resolve_class(target: str, base: type[T], key: str) -> type[T]:
     return found
 
 
-def instantiate(config: Any, base: type[T], key: str, *arguments: Any) -> T:
+def instantiate[T](config: Any, base: type[T], key: str, *arguments: Any) -> T:
     """Make the `_target_` class with the other keys, which may have targets of their own."""
     if not isinstance(config, Mapping) or "_target_" not in config:
         raise AmtError(f"{key} needs a _target_, the dotted name of a {base.__name__}")

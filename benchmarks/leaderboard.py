@@ -55,7 +55,7 @@ def _fill_cache(overrides: list[str]) -> None:
         cache.samples(piece)
 
 
-def run(system: "Peer | _Ours", paths: list[Path], out: Path) -> float:
+def run(system: Peer | _Ours, paths: list[Path], out: Path) -> float:
     """Write the notes that are missing, and return the system's speed on the first recording, after a warm-up."""
     for path in paths:
         if path == paths[0] or not any((out / f"{path.stem}.notes.{kind}").exists() for kind in ("txt", "tsv")):
@@ -71,7 +71,7 @@ class _Ours:
         self.model = amt.load(model, "cpu")
         self.parameters = sum(weight.numel() for weight in ModelFile.read(model).build().parameters())
 
-    def __enter__(self) -> "_Ours":
+    def __enter__(self) -> _Ours:
         return self
 
     def __exit__(self, *_: object) -> None:

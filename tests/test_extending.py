@@ -20,6 +20,7 @@ from amt.music.events import Hits
 from amt.music.performance import Performance
 from amt.runtime import registry
 from amt.runtime.model_file import ModelFile, build_model
+from amt.settings import call
 
 EXAMPLES = dict(re.findall(r'title="mine/(.*?)"\n(.*?)^```', (ROOT / "docs/extending.md").read_text(), re.M | re.S))
 SHORT = ["data.clips={train:2,valid:1,test:1}", "data.clip_s=2", "batch.excerpts=2", "trainer.max_steps=2"]
@@ -185,3 +186,10 @@ def test_a_new_task_is_trained_resumed_and_exported_by_the_one_loop(mine):
         scores.append(json.loads((mine.parent / "run/metrics.json").read_text())["test"]["score"])
     assert scores[1] > scores[0] and ModelFile.read("run").task == "loudly"
     assert main(["export", "run", "-o", "a.onnx"]) == 0
+
+
+def test_own_annotations_may_name_what_only_a_type_checker_imports():
+    def network(frontend: Frontend, width: int = 1):  # noqa: F821
+        return width
+
+    assert call(network, "model", None, width=3) == 3

@@ -89,7 +89,7 @@ def _frames(audio: Any, on_loss: Callable[[Loss], object], *opening: Any) -> Ite
 
 
 @contextmanager
-def _reading(audio: Any) -> Generator[Any, None, None]:
+def _reading(audio: Any) -> Generator[Any]:
     """The open file. Whatever goes wrong while it is read becomes an `AmtError`, so that a batch goes on."""
     name = name_of(audio)
     is_path = isinstance(audio, str | os.PathLike)
@@ -99,7 +99,7 @@ def _reading(audio: Any) -> Generator[Any, None, None]:
             if is_path and os.path.isfile(audio) and not os.path.getsize(audio):
                 raise AmtError(f"{name}: the file is empty")
             yield file
-    except (AmtError, Warning):
+    except AmtError, Warning:
         raise
     except av.FFmpegError as error:
         raise AmtError(f"{name}: is not audio, or is damaged or cut off ({error.strerror})") from error

@@ -100,7 +100,7 @@ class Track:
         """Those of every track, since what lies between two of the audio's may be a picture, or damage."""
         try:
             yield from self._container.demux()
-        except (av.InvalidDataError, av.error.BlockingIOError):  # the second is MPEG-TS's, where it finds no packet
+        except av.InvalidDataError, av.error.BlockingIOError:  # the second is MPEG-TS's, where it finds no packet
             self._damaged = True
 
     def _decode(self) -> Iterator[Any]:

@@ -102,7 +102,7 @@ def _batch(options: argparse.Namespace, settings: dict[str, Any], write_options:
     return int(failures > 0)
 
 
-def _summary(result: "amt.Result", find: Sequence[str]) -> str:
+def _summary(result: amt.Result, find: Sequence[str]) -> str:
     """The count of notes, any concert pitch but the usual, the players, and the count of any drum hits."""
     hits = f"{len(result.drums or ())} drum hits"
     if "notes" not in find:
@@ -130,13 +130,13 @@ def _progress(path: Path, title: str, shown: bool) -> Iterator[Callable[[float],
         yield lambda seconds: bar.update(min(int(seconds), total or sys.maxsize) - bar.n)
 
 
-def _stream(transcriber: "Transcriber", rate: int | None, settings: dict[str, Any]) -> None:
+def _stream(transcriber: Transcriber, rate: int | None, settings: dict[str, Any]) -> None:
     from amt.audio import read_live
 
     sample_rate = rate or transcriber.signature.sample_rate
     stream = transcriber.stream(sample_rate, **settings)
 
-    def emit(events: "list[amt.Event]") -> None:
+    def emit(events: list[amt.Event]) -> None:
         for event in events:
             rounded = event._replace(time_s=round(event.time_s, 4), onset_s=round(event.onset_s, 4))
             print(json.dumps(rounded._asdict()), flush=True)

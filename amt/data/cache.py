@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 from filelock import FileLock
@@ -21,8 +21,6 @@ from amt.data.pieces import Piece
 from amt.errors import AmtError, Setting
 from amt.files.folders import user_path
 from amt.music.performance import Performance
-
-T = TypeVar("T")
 
 _VERSIONS = {".f16": 2, ".labels": 2}  # raise one when the same source is read differently
 # Each map holds a file descriptor. A data set that has more pieces pays for opening them as it goes.
@@ -75,10 +73,12 @@ class Cache:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _entry(self, load: Callable[[Path, str], T], key: str, suffix: str, write: Callable[[BinaryIO], object]) -> T:
+    def _entry[T](
+        self, load: Callable[[Path, str], T], key: str, suffix: str, write: Callable[[BinaryIO], object]
+    ) -> T:
         try:
             return load(self.folder, key)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             path = _path(self.folder, key, suffix)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,7 @@ class _Clip:
     beats_s: np.ndarray
 
     @classmethod
-    def of(cls, piece: Piece, labels: Performance) -> "_Clip":
+    def of(cls, piece: Piece, labels: Performance) -> _Clip:
         return cls(piece, labels.drums or Hits(), labels.beats.time_s.copy() if labels.beats else np.zeros(0))
 
     @cached_property

@@ -78,7 +78,7 @@ class _Ensemble:
     """How many play lines, or -1 if that is unknown."""
 
     @classmethod
-    def of(cls, rng: np.random.Generator, notes: Notes) -> "_Ensemble":
+    def of(cls, rng: np.random.Generator, notes: Notes) -> _Ensemble:
         players, first, player = np.unique(notes.player, return_index=True, return_inverse=True)
         timbres = timbre_of(notes.instrument[first])
         several = np.array([_notes_at_a_time(notes, player == one) > _MOST_IN_A_LINE for one in range(len(players))])

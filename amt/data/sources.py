@@ -1,6 +1,5 @@
 """From `data` settings to pieces."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,7 +9,7 @@ from amt.data.pieces import SPLITS, Piece, uniquely_named
 from amt.data.splits import bundles, complete_splits, folded, in_split
 from amt.errors import AmtError, Setting
 from amt.runtime import registry
-from amt.settings import Count, Positive, WithOptions
+from amt.settings import Count, Positive, WithOptions, signature_of
 
 # An experiment sets these for `data=rendered`, and they stay in its config when other data is chosen.
 _RENDERING_KEYS = ("styles", "draw", "clips")
@@ -99,7 +98,7 @@ def _built(data: DataSettings, key: str) -> list[Piece]:
     options = dict(data.options)
     if data.name == "synthetic" and options.pop("manifest", None):  # the default, where no data set was chosen
         raise AmtError(Setting("manifest"), " lists recordings of your own, so add data=folder")
-    parameters = inspect.signature(registry.lookup("data", data.name)).parameters
+    parameters = signature_of(registry.lookup("data", data.name)).parameters
     if "cache_dir" in parameters:
         options["cache_dir"] = data.cache_dir
     options = {name: value for name, value in options.items() if name in parameters or name not in _RENDERING_KEYS}

@@ -20,14 +20,14 @@ class Decoding:
     notes: NoteDecoder = field(default_factory=NoteDecoder)
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Decoding":
+    def from_dict(cls, stored: dict[str, Any]) -> Decoding:
         return cls(_decoder(**stored["frames"]), _decoder(**stored["notes"]))
 
     def to_dict(self) -> dict[str, Any]:
         names = {kind: name for name, kind in _DECODERS.items()}
         return {output: {"name": names[type(decoder)], **asdict(decoder)} for output, decoder in vars(self).items()}
 
-    def with_sensitivity(self, sensitivity: float) -> "Decoding":
+    def with_sensitivity(self, sensitivity: float) -> Decoding:
         """The odds that it takes to find a note are divided by 20 at 1 and multiplied by 20 at 0."""
         if sensitivity == 0.5:
             return self

@@ -38,7 +38,7 @@ class _Found(NamedTuple):
     exact_frame: np.ndarray
 
 
-def find_cues(decoder: "NoteDecoder", scores: np.ndarray, keep: slice, frame_s: float) -> Iterator[Cue]:
+def find_cues(decoder: NoteDecoder, scores: np.ndarray, keep: slice, frame_s: float) -> Iterator[Cue]:
     """The cues in the kept frames, in the order in which they act."""
     heads = scores.dtype.names or ()
     frames = np.ascontiguousarray(scores["frame"])
@@ -74,7 +74,7 @@ def _apexes(scores: np.ndarray, peaks: np.ndarray, keep: slice) -> _Found:
     return _Found(frame, column, frame + (after - before) / (2 * (scores[frame, column] - np.minimum(before, after))))
 
 
-def _falls(decoder: "NoteDecoder", frames: np.ndarray, struck: np.ndarray, keep: slice, frame_s: float) -> _Found:
+def _falls(decoder: NoteDecoder, frames: np.ndarray, struck: np.ndarray, keep: slice, frame_s: float) -> _Found:
     hold = np.float32(decoder.hold_threshold)
     level = fill_gaps(frames, round(decoder.gap_s / frame_s))
     # An onset holds its note for a frame more, since the frame score may lag behind it.
@@ -84,7 +84,7 @@ def _falls(decoder: "NoteDecoder", frames: np.ndarray, struck: np.ndarray, keep:
     return _Found(frame, column, crossing(level, decoder.hold_threshold, frame, column))
 
 
-def _rises(decoder: "NoteDecoder", frames: np.ndarray, onsets: np.ndarray, keep: slice, frame_s: float) -> _Found:
+def _rises(decoder: NoteDecoder, frames: np.ndarray, onsets: np.ndarray, keep: slice, frame_s: float) -> _Found:
     threshold = max(decoder.start_threshold, decoder.hold_threshold)
     ahead = max(round(CONFIRM_S / frame_s), 1) - 1
     stays_high = sliding(np.logical_and, frames >= threshold, 0, ahead)

@@ -36,13 +36,13 @@ class FrameDecoder:
         if not all(0 <= seconds <= 2 for seconds in (self.median_s, self.gap_s, self.prune_s)):
             raise AmtError("decoder: median_s, gap_s and prune_s lie between 0 and 2 seconds")
 
-    def more_sensitive(self, factor: float) -> "FrameDecoder":
+    def more_sensitive(self, factor: float) -> FrameDecoder:
         return replace(self, threshold=lower_odds(self.threshold, factor))
 
     def context_frames(self, frame_s: float) -> int:
         return 4 + round((self.median_s + self.gap_s + self.prune_s + _HMM_CONTEXT_S * bool(self.hmm_switch)) / frame_s)
 
-    def collector(self, frame_s: float, pitches: range) -> "RunCollector":
+    def collector(self, frame_s: float, pitches: range) -> RunCollector:
         return RunCollector(self, frame_s, pitches)
 
     def smooth(self, scores: np.ndarray, frame_s: float) -> np.ndarray:

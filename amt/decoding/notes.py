@@ -43,7 +43,7 @@ class NoteDecoder:
         if not (0 <= self.gap_s <= 2 and self.min_note_s >= 0):
             raise AmtError("decoder: gap_s lies between 0 and 2 seconds, and min_note_s is not negative")
 
-    def more_sensitive(self, factor: float) -> "NoteDecoder":
+    def more_sensitive(self, factor: float) -> NoteDecoder:
         return replace(self, **{name: lower_odds(getattr(self, name), factor) for name in _FINDING})
 
     def future_frames(self, frame_s: float) -> int:
@@ -56,7 +56,7 @@ class NoteDecoder:
         collector.push(scores)
         return collector.finish(duration_s)
 
-    def collector(self, frame_s: float, pitches: range) -> "NoteCollector":
+    def collector(self, frame_s: float, pitches: range) -> NoteCollector:
         return NoteCollector(NoteTracker(self, frame_s, pitches))
 
 

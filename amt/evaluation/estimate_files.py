@@ -33,7 +33,7 @@ class EstimateFiles:
     staged: Path | None = None
 
     @classmethod
-    def of(cls, by_suffix: Mapping[str, Path]) -> "EstimateFiles":
+    def of(cls, by_suffix: Mapping[str, Path]) -> EstimateFiles:
         notes = dict(by_suffix)
         companions = [notes.pop(suffix) for suffix in COMPANION_SUFFIXES if suffix in notes]
         frames = notes.pop(suffix_of("f0"), None)

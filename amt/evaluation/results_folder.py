@@ -38,5 +38,5 @@ def _digests(folder: Path, outputs: Sequence[Path]) -> dict[str, str]:
 def _recorded(folder: Path) -> dict[str, dict[str, str]]:
     try:
         return json.loads((folder / _RECORD).read_text())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}

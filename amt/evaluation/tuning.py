@@ -54,7 +54,7 @@ class Tuner:
         with stored_scores(pieces) as stored:
             return self.tune_stored(stored, tolerances)
 
-    def tune_stored(self, stored: "StoredScores", tolerances: Tolerances) -> tuple[Decoding, Metrics]:
+    def tune_stored(self, stored: StoredScores, tolerances: Tolerances) -> tuple[Decoding, Metrics]:
         thresholds = ThresholdSearch(self._smoothers(), self.per_pitch)
         for scores, reference in stored:
             thresholds.add(scores, reference)

@@ -46,7 +46,7 @@ class WriteOptions:
             raise AmtError(f"the tempo must be between 10 and 1000 beats a minute, not {self.tempo_bpm}")
 
     @classmethod
-    def of(cls, tempo_bpm: float | None, instrument: int | str | None) -> "WriteOptions":
+    def of(cls, tempo_bpm: float | None, instrument: int | str | None) -> WriteOptions:
         """As a user gives them, with the instrument as a number or a name."""
         return cls(tempo_bpm, None if instrument is None else program_of(instrument))
 

@@ -53,7 +53,7 @@ def write_piano_roll(performance: Performance, file: BinaryIO, options: WriteOpt
 
 def piano_roll(
     performance: Performance, reference: Notes | None, edges_s: Sequence[float], width_inches: float
-) -> "Figure":
+) -> Figure:
     """A row for the time between each two edges. A reference's notes are wider, grey bars behind the others.
 
     Several parts have a colour each. A single one is coloured by velocity, if that is known and there is no reference.
@@ -91,7 +91,7 @@ def piano_roll(
     return figure
 
 
-def pitch_axis(axes: "Axes", pitches: np.ndarray) -> None:
+def pitch_axis(axes: Axes, pitches: np.ndarray) -> None:
     """For a small plot: fit the vertical axis to the pitches, and name each C."""
     keys = _keys_around(pitches)
     axes.set_yticks(range(0, 128, 12), [f"C{octave}" for octave in range(-1, 10)])
@@ -107,7 +107,7 @@ def _keys_around(pitches: np.ndarray) -> range:
     return range(low, max(high, low + 13) + 1)
 
 
-def _add_axes(figure: "Figure", top_inches: float, height_inches: float, times_s: tuple[float, float]) -> "Axes":
+def _add_axes(figure: Figure, top_inches: float, height_inches: float, times_s: tuple[float, float]) -> Axes:
     """Placed by inches from the top, so that a semitone is as high in a long piece as in a short one."""
     width, height = figure.get_size_inches()
     left = _MARGIN_INCHES / width
@@ -117,7 +117,7 @@ def _add_axes(figure: "Figure", top_inches: float, height_inches: float, times_s
     return axes
 
 
-def _draw_keys(axes: "Axes", keys: range) -> None:
+def _draw_keys(axes: Axes, keys: range) -> None:
     """A line between semitones and a darker one below each C, black keys shaded, and white ones named."""
     white = [key for key in keys if key % 12 in _WHITE_KEYS]
     black = np.array([key for key in keys if key % 12 not in _WHITE_KEYS])
@@ -131,7 +131,7 @@ def _draw_keys(axes: "Axes", keys: range) -> None:
     axes.set_ylim(keys[0] - 0.5, keys[-1] + 0.5)
 
 
-def _draw_notes(axes: "Axes", notes: Notes, height: float, by_velocity: bool) -> None:
+def _draw_notes(axes: Axes, notes: Notes, height: float, by_velocity: bool) -> None:
     """Each begins with a dark edge, where there is room for it, so that repeated notes stay apart."""
     bars = _bars(notes, height, [_colour(part) for part in notes.part.tolist()])
     axes.add_collection(bars)
@@ -141,7 +141,7 @@ def _draw_notes(axes: "Axes", notes: Notes, height: float, by_velocity: bool) ->
         axes.vlines(notes.onset_s, notes.pitch - height / 2, notes.pitch + height / 2, "0.1", linewidth=0.5)
 
 
-def _bars(notes: Notes, height: float, colours: str | list[str]) -> "PolyCollection":
+def _bars(notes: Notes, height: float, colours: str | list[str]) -> PolyCollection:
     """The notes of a unison share their bar, in stripes, with the first part on top."""
     unison = notes.unison
     stripe = height / np.bincount(unison)[unison]
@@ -152,7 +152,7 @@ def _bars(notes: Notes, height: float, colours: str | list[str]) -> "PolyCollect
 
 def _rectangles(
     start_s: np.ndarray, stop_s: np.ndarray, middle: np.ndarray, height: np.ndarray | float, colours: str | list[str]
-) -> "PolyCollection":
+) -> PolyCollection:
     from matplotlib.collections import PolyCollection
 
     times_s = np.stack([start_s, stop_s, stop_s, start_s], axis=1)
@@ -161,7 +161,7 @@ def _rectangles(
     return PolyCollection(list(corners), facecolors=colours, edgecolors="face", linewidths=0.2)
 
 
-def _draw_hits(axes: "Axes", hits: Hits) -> None:
+def _draw_hits(axes: Axes, hits: Hits) -> None:
     """A row for each kind, with the kick lowest. A louder hit has a longer stroke."""
     hits = hits.select(hits.kind >= 0)
     reach = 0.1 + 0.35 * np.where(hits.velocity > 0, hits.velocity / 127, 0.7)
@@ -182,7 +182,7 @@ def _legend_entries(performance: Performance, has_reference: bool) -> list[tuple
     return [("Reference", _REFERENCE_COLOUR), *(entries or [("Found", _PLAIN_COLOUR)])] if has_reference else entries
 
 
-def _add_legend(figure: "Figure", entries: list[tuple[str, str]], columns: int, by_velocity: bool) -> None:
+def _add_legend(figure: Figure, entries: list[tuple[str, str]], columns: int, by_velocity: bool) -> None:
     """Above the first row, with any scale of velocities to its right."""
     from matplotlib.cm import ScalarMappable
     from matplotlib.patches import Patch

@@ -44,7 +44,7 @@ class Result(Performance):
         *,
         start_s: float = 0.0,
         stop_s: float | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """A piano roll, which a notebook shows. A reference is drawn as wider, grey bars behind the notes."""
         truth = None if reference is None else _notes_of(reference)
         if stop_s is None:
@@ -66,7 +66,7 @@ def _notes_of(reference: Notes | Performance | str | os.PathLike[str]) -> Notes:
     return reference if isinstance(reference, Notes) else read_notes(reference)
 
 
-def _as_png(figure: "Figure") -> bytes:
+def _as_png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png")
     return file.getvalue()

@@ -24,7 +24,7 @@ class Curve:
     """Sounding cells in the reference, those outside the model's range included."""
 
     @classmethod
-    def of(cls, scores: np.ndarray, frame_s: float, pitches: range, reference: Notes, duration_s: float) -> "Curve":
+    def of(cls, scores: np.ndarray, frame_s: float, pitches: range, reference: Notes, duration_s: float) -> Curve:
         """From frame scores `[frames, pitches]`, read on MIREX's 10 ms grid."""
         times_s = frame_times(max(duration_s, reference.end_s))
         counts = np.zeros(2 * len(pitches) * _BINS, dtype=np.int64)
@@ -41,10 +41,10 @@ class Curve:
         false_alarms, hits = counts.reshape(2, len(pitches), _BINS)[..., ::-1].cumsum(axis=2)[..., ::-1]
         return cls(hits, false_alarms, true)
 
-    def __add__(self, other: "Curve") -> "Curve":
+    def __add__(self, other: Curve) -> Curve:
         return Curve(self.hits + other.hits, self.false_alarms + other.false_alarms, self.true + other.true)
 
-    def over_pitches(self) -> "Curve":
+    def over_pitches(self) -> Curve:
         return Curve(self.hits.sum(axis=0, keepdims=True), self.false_alarms.sum(axis=0, keepdims=True), self.true)
 
     def accuracy(self) -> np.ndarray:

@@ -1,6 +1,5 @@
 """What every network declares, and the model that it forms with a frontend and its heads."""
 
-import inspect
 import math
 from collections.abc import Mapping, Sequence
 
@@ -13,6 +12,7 @@ from amt.frontends.base import Frontend
 from amt.inference.scorer import Signature
 from amt.models.heads import Head, LossWeights, Named
 from amt.precision import full_precision
+from amt.settings import signature_of
 
 SILENT_LOGIT = -5.0
 
@@ -78,7 +78,7 @@ class Model(nn.Module):
         """`trim_frames` drops that many frames at each end, whose samples are only context."""
         trim = trim_frames * self.network.stride
         with full_precision(samples.device):
-            if trim and "trim_frames" in inspect.signature(self.frontend.forward).parameters:
+            if trim and "trim_frames" in signature_of(self.frontend.forward).parameters:
                 return self.frontend(samples, trim_frames=trim)
             spectrum = self.frontend(samples)
         return spectrum[:, trim:-trim] if trim else spectrum

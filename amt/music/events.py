@@ -29,7 +29,7 @@ class Hits(Table):
     key = Column(lowest=0, highest=127, whole=True)
     velocity = Column(0, lowest=0, highest=127)
 
-    def between(self, start_s: float, stop_s: float) -> "Hits":
+    def between(self, start_s: float, stop_s: float) -> Hits:
         return self.select(slice(*np.searchsorted(self.time_s, [start_s, stop_s])))
 
     @property
@@ -49,7 +49,7 @@ class Pedals(Table):
     part = Column(0, lowest=0, highest=65535, whole=True)
     controller = Column(SUSTAIN, lowest=SUSTAIN, highest=SOFT, whole=True)
 
-    def between(self, start_s: float, stop_s: float) -> "Pedals":
+    def between(self, start_s: float, stop_s: float) -> Pedals:
         return self.select((self.down_s < stop_s) & (self.up_s > start_s))
 
     def _check(self) -> None:
@@ -64,7 +64,7 @@ class Bends(Table):
     semitones = Column(lowest=-256, highest=256)
     part = Column(0, lowest=0, highest=65535, whole=True)
 
-    def between(self, start_s: float, stop_s: float) -> "Bends":
+    def between(self, start_s: float, stop_s: float) -> Bends:
         """With each part's last bend before the start."""
         first, last = np.searchsorted(self.time_s, [start_s, stop_s])
         _, from_end = np.unique(self.part[:first][::-1], return_index=True)
@@ -105,5 +105,5 @@ class Keys(Table):
         """As a pitch class, where C is 0."""
         return (7 * self.sharps + 9 * self.minor) % 12
 
-    def transposed(self, semitones: int) -> "Keys":
+    def transposed(self, semitones: int) -> Keys:
         return self.replace(sharps=(self.sharps + 7 * semitones + 5) % 12 - 5) if semitones % 12 else self

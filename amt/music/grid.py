@@ -63,26 +63,26 @@ class MultiF0:
     pitch: np.ndarray
 
     @classmethod
-    def from_pairs(cls, times_s: np.ndarray, frame: np.ndarray, pitch: np.ndarray) -> "MultiF0":
+    def from_pairs(cls, times_s: np.ndarray, frame: np.ndarray, pitch: np.ndarray) -> MultiF0:
         """Sort the pairs. A unison counts once, at the middle of its players' pitches."""
         values, code = np.unique(pitch, return_inverse=True)
         return cls._from_codes(times_s, frame, code, values)
 
     @classmethod
-    def from_notes(cls, notes: Notes, times_s: np.ndarray) -> "MultiF0":
+    def from_notes(cls, notes: Notes, times_s: np.ndarray) -> MultiF0:
         note, frame = sounding(notes, times_s)
         values, code = np.unique(notes.pitch, return_inverse=True)
         return cls._from_codes(times_s, frame, code[note], values)
 
     @classmethod
-    def _from_codes(cls, times_s: np.ndarray, frame: np.ndarray, code: np.ndarray, values: np.ndarray) -> "MultiF0":
+    def _from_codes(cls, times_s: np.ndarray, frame: np.ndarray, code: np.ndarray, values: np.ndarray) -> MultiF0:
         frame, code = np.divmod(np.sort(frame * len(values) + code), max(len(values), 1))
         pitch = values[code]
         lowest = (np.diff(frame, prepend=-1) > 0) | (np.diff(pitch, prepend=-np.inf) > _UNISON)
         highest = np.roll(lowest, -1)
         return cls(times_s, frame[lowest], (pitch[lowest] + pitch[highest]) / 2)
 
-    def extended(self, until_s: float) -> "MultiF0":
+    def extended(self, until_s: float) -> MultiF0:
         """With silent frames, at the usual distance, from 0 and up to a time."""
         if not len(self.times_s):
             return self
@@ -94,7 +94,7 @@ class MultiF0:
     def counts(self) -> np.ndarray:
         return np.bincount(self.frame, minlength=len(self.times_s))
 
-    def at(self, times_s: np.ndarray) -> "MultiF0":
+    def at(self, times_s: np.ndarray) -> MultiF0:
         """The nearest frame to each time, and silence outside the frames: mir_eval's resampling."""
         own = self.times_s
         if len(own) == len(times_s) and np.allclose(own, times_s):

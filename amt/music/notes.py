@@ -61,22 +61,22 @@ class Notes(Table):
     def end_s(self) -> float:
         return float(self.offset_s.max(initial=0.0))
 
-    def between(self, start_s: float, stop_s: float) -> "Notes":
+    def between(self, start_s: float, stop_s: float) -> Notes:
         """The notes that sound at some time between the two."""
         begun = self.onset_s.searchsorted(stop_s)
         sounding = np.flatnonzero(self.offset_s[:begun] > start_s)
         return self._unchecked({name: values[sounding] for name, values in self.columns.items()})
 
-    def transposed(self, semitones: int) -> "Notes":
+    def transposed(self, semitones: int) -> Notes:
         return self._unchecked(self.columns | {"pitch": self.pitch + semitones})
 
-    def clip(self, stop_s: float) -> "Notes":
+    def clip(self, stop_s: float) -> Notes:
         """The notes cut to lie between 0 and `stop_s`, without those that then have no length."""
         times = {name: values.clip(0.0, stop_s) for name, values in self.columns.items() if name.endswith("_s")}
         notes = self.replace(**times)
         return notes[notes.offset_s > notes.onset_s]
 
-    def without_unisons(self) -> "Notes":
+    def without_unisons(self) -> Notes:
         """As one player would play them: of the notes in a unison, the longest."""
         unison = self.unison
         longest_first = np.lexsort((-self.offset_s, unison))
@@ -91,7 +91,7 @@ class Notes(Table):
         times_s[order[:-1][repeated]] = self.onset_s[order[1:][repeated]]
         return times_s
 
-    def sustained(self, down_s: np.ndarray, up_s: np.ndarray) -> "Notes":
+    def sustained(self, down_s: np.ndarray, up_s: np.ndarray) -> Notes:
         """Notes released while the pedal is down sound until it rises or their key is struck again."""
         if not len(down_s):
             return self
@@ -107,8 +107,8 @@ class Notes(Table):
     @overload
     def __getitem__(self, index: int) -> Note: ...
     @overload
-    def __getitem__(self, index: slice | np.ndarray) -> "Notes": ...
-    def __getitem__(self, index: Any) -> "Note | Notes":
+    def __getitem__(self, index: slice | np.ndarray) -> Notes: ...
+    def __getitem__(self, index: Any) -> Note | Notes:
         if isinstance(index, int | np.integer):
             return next(iter(self._unchecked({name: values[[int(index)]] for name, values in self.columns.items()})))
         return self.select(index)

@@ -139,7 +139,7 @@ class Performance:
         return notes.replace(pitch=notes.pitch + 12 * np.log2(hz[stretch] / self.tuning_hz))
 
     @staticmethod
-    def join(performances: Sequence["Performance"]) -> "Performance":
+    def join(performances: Sequence[Performance]) -> Performance:
         """All of them at once, as from several label files. Their parts are kept apart."""
         if len(performances) == 1:
             return performances[0]

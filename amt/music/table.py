@@ -32,7 +32,7 @@ class Column:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, table: "Table", owner: type) -> np.ndarray:
+    def __get__(self, table: Table, owner: type) -> np.ndarray:
         if self.name in table.columns:
             return table.columns[self.name]
         if callable(self.default):

@@ -68,7 +68,7 @@ def _shipped_stages(device: str, exported: bool) -> StageBuilders:
     def build(task: str) -> Stage:
         return build_stage(task, _open(locate(task, ".onnx") if exported else task, device).scorer)
 
-    return {task: partial(build, task) for task in STAGES if locate(task).exists()}
+    return {task: partial(build, task) for task in STAGES}
 
 
 def _own_stages(own: list[_Opened]) -> StageBuilders:
@@ -108,6 +108,6 @@ def _has_cuda() -> bool:
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
         import torch
-    except (OSError, ImportError):
+    except OSError, ImportError:
         return False
     return torch.cuda.is_available()

@@ -49,7 +49,7 @@ def run_config(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def update_checkpoint(
-    checkpoint: dict[str, Any], weights: Sequence["torch.Tensor"], optimizer: "torch.optim.Optimizer"
+    checkpoint: dict[str, Any], weights: Sequence[torch.Tensor], optimizer: torch.optim.Optimizer
 ) -> None:
     """Fit its state to a new `optimizer` of the model's `weights`. AdamW's mean gradient serves as Muon's momentum."""
     (stored,) = checkpoint["optimizer_states"]
@@ -84,5 +84,5 @@ def run_beside(model: Path) -> OlderRun | None:
     try:
         config = yaml.safe_load((folder / "config.yaml").read_bytes())
         return OlderRun(config["data"], json.loads((folder / "version.json").read_bytes())["pieces"])
-    except (OSError, ValueError, KeyError, TypeError, yaml.YAMLError):
+    except OSError, ValueError, KeyError, TypeError, yaml.YAMLError:
         return None

@@ -39,14 +39,14 @@ class ModelFile:
     """What messages call it."""
 
     @classmethod
-    def read(cls, name_or_file: str | Path) -> "ModelFile":
+    def read(cls, name_or_file: str | Path) -> ModelFile:
         path = locate(name_or_file)
         if path.suffix.lower() == ".onnx":
             raise AmtError(f"{path}: this needs the model as a .pt or .ckpt file, not as ONNX")
         return cls.from_dict(read_tensors(path), path)
 
     @classmethod
-    def from_dict(cls, stored: Any, path: Path) -> "ModelFile":
+    def from_dict(cls, stored: Any, path: Path) -> ModelFile:
         """From the contents of a model file or of a checkpoint."""
         if isinstance(stored, dict) and "amt" in stored:
             stored = stored["amt"]

@@ -42,6 +42,6 @@ def is_loadable(contents: Any) -> bool:
     try:
         torch.save(contents, buffer)
         torch.load(io.BytesIO(buffer.getvalue()), map_location="cpu", weights_only=True)
-    except (pickle.PickleError, AttributeError, TypeError):
+    except pickle.PickleError, AttributeError, TypeError:
         return False
     return True

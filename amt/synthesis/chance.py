@@ -1,21 +1,18 @@
 """Random draws. Their order makes a seed's clip, so to add, drop or swap one changes the data."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
-
-T = TypeVar("T")
 
 type Rng = np.random.Generator
 
 
-def pick(rng: Rng, choices: Sequence[T]) -> T:
+def pick[T](rng: Rng, choices: Sequence[T]) -> T:
     """List a choice several times to make it likelier."""
     return choices[int(rng.integers(len(choices)))]
 
 
-def pick_weighted(rng: Rng, weights: Mapping[T, float]) -> T:
+def pick_weighted[T](rng: Rng, weights: Mapping[T, float]) -> T:
     chances = np.array(list(weights.values()), dtype=float)
     return list(weights)[rng.choice(len(chances), p=chances / chances.sum())]
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import lightning
 import torch
@@ -17,8 +17,6 @@ from amt.training import cluster, hardware
 from amt.training.checkpoints import AtomicIO
 from amt.training.settings import TrainerSettings, TrainSettings
 from amt.training.stopping import Patience
-
-T = TypeVar("T")
 
 _OURS_TO_READ = ("options", "max_time", "overfit_batches")
 
@@ -66,14 +64,14 @@ def _arguments(given: TrainerSettings) -> dict[str, Any]:
     }
 
 
-def _instances(group: Mapping[str, Any], base: type[T], key: str) -> list[T]:
+def _instances[T](group: Mapping[str, Any], base: type[T], key: str) -> list[T]:
     """A group holds any number of named configs, of which a null one is left out, or is itself the one config."""
     if "_target_" in group:
         return [instantiate(group, base, key)]
     return [instantiate(config, base, f"{key}.{name}") for name, config in group.items() if config is not None]
 
 
-def _listed(value: Any, base: type[T], key: str) -> list[T]:
+def _listed[T](value: Any, base: type[T], key: str) -> list[T]:
     """Lightning's own keys for these take one instance or a list."""
     values = value if isinstance(value, list) else [] if value is None else [value]
     if not all(isinstance(one, base) for one in values):

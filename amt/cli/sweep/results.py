@@ -42,7 +42,7 @@ class Outcome:
     def folds(self) -> int:
         return sum(bool(fold.results) for fold in self.by_fold().values())
 
-    def by_fold(self) -> dict[str | None, "Outcome"]:
+    def by_fold(self) -> dict[str | None, Outcome]:
         folds: dict[str | None, Outcome] = {}
         for repeat, result in self.trials:
             folds.setdefault(fold_of(repeat), Outcome(self.setting, [])).trials.append((repeat, result))

@@ -29,7 +29,7 @@ class Clock:
     """Each tempo, as the microseconds of a quarter note."""
 
     @classmethod
-    def of_file(cls, division: int, changes: dict[int, int]) -> "Clock":
+    def of_file(cls, division: int, changes: dict[int, int]) -> Clock:
         """From a header's division, and the microseconds of a quarter by the tick at which they start."""
         frames_per_s = _SMPTE_RATES.get(division >> 8)
         ticks_per_frame = division & 0xFF
@@ -38,13 +38,13 @@ class Clock:
         return cls.of_tempos(division, changes)
 
     @classmethod
-    def of_tempos(cls, ticks_per_quarter: float, changes: dict[int, int]) -> "Clock":
+    def of_tempos(cls, ticks_per_quarter: float, changes: dict[int, int]) -> Clock:
         ticks, quarter_us = np.array(sorted(({0: DEFAULT_QUARTER_US} | changes).items())).T
         differs = np.diff(quarter_us, prepend=0) != 0
         return cls(ticks_per_quarter, ticks[differs], quarter_us[differs])
 
     @classmethod
-    def for_writing(cls, tempos: Tempos, times_s: np.ndarray, end_s: float) -> "Clock":
+    def for_writing(cls, tempos: Tempos, times_s: np.ndarray, end_s: float) -> Clock:
         """One on which `times_s` fall exactly if that can be, and else finely, as far as the file's length allows."""
         for division in _USUAL_DIVISIONS:
             clock = cls._following(tempos, division)
@@ -59,7 +59,7 @@ class Clock:
         raise AmtError(f"a tempo of {tempos.quarters_per_minute.max():g} is too fast for a MIDI file of this length")
 
     @classmethod
-    def _following(cls, tempos: Tempos, ticks_per_quarter: int) -> "Clock":
+    def _following(cls, tempos: Tempos, ticks_per_quarter: int) -> Clock:
         """Each change goes to the tick that is nearest on the clock so far, so rounding never adds up."""
         changes = {}
         tick = 0

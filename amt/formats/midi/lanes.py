@@ -25,7 +25,7 @@ class Lane:
     pedals: Pedals
     bends: Bends
 
-    def of_part(self, part: int) -> "Lane":
+    def of_part(self, part: int) -> Lane:
         return Lane(self.notes.select(self.notes.part == part), self.pedals, self.bends)
 
 

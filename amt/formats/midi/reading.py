@@ -6,7 +6,6 @@ Each channel of each track that plays pitched notes is a part.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from amt.music.events import Bends, Hits, Keys, Metres, Pedals
 from amt.music.notes import Notes
 from amt.music.performance import Part, Performance
 from amt.music.table import Table
-
-SomeTable = TypeVar("SomeTable", bound=Table)
 
 
 def read_midi(source: Source) -> Performance:
@@ -143,7 +140,7 @@ def _in_parts(tracks: list[Track], channels: list[Heard]) -> Performance:
     )
 
 
-def _in_fixed_order(table: SomeTable) -> SomeTable:
+def _in_fixed_order[SomeTable: Table](table: SomeTable) -> SomeTable:
     """Rows at one time are sorted by their other columns, since their order in the file means nothing."""
     order = np.lexsort([getattr(table, name) for name in reversed(table.COLUMNS)])
     return table.from_columns(**{name: values[order] for name, values in table.columns.items()})

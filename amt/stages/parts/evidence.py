@@ -26,7 +26,7 @@ class Evidence:
     """Of unit length."""
 
     @classmethod
-    def of(cls, notes: Notes, answers: np.ndarray) -> "Evidence":
+    def of(cls, notes: Notes, answers: np.ndarray) -> Evidence:
         voiceprints = answers["voiceprint"].astype(float)
         logits = answers["instrument"] + _VOICE_BIAS * (np.arange(STRAY + 1) == INDEX["voice"])
         return cls(

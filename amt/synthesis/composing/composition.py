@@ -31,7 +31,7 @@ class Composition:
     metres: Metres | None = None
     keys: Keys | None = None
 
-    def transposed(self, semitones: int) -> "Composition":
+    def transposed(self, semitones: int) -> Composition:
         """For pitched parts alone: a drum's key is no pitch."""
         parts = [replace(part, notes=part.notes.transposed(semitones)) for part in self.parts]
         return replace(self, parts=parts, keys=self.keys and self.keys.transposed(semitones))

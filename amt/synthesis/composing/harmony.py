@@ -44,7 +44,7 @@ class Harmony:
         roots = rng.choice(7, int(duration_s / self.chord_s) + 2, p=_ROOT_CHANCES)
         self.chords = [self.scale[(root + np.array(pick(rng, _CHORDS))) % 7] for root in roots]
 
-    def following(self, notes: Notes) -> "Harmony":
+    def following(self, notes: Notes) -> Harmony:
         """With the scale and the chords of an accompaniment: the classes that sound longest, over its lowest note."""
         followed = copy.copy(self)
         followed.scale = _longest_classes(notes, 7)

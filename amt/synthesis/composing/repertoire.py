@@ -46,7 +46,7 @@ class Repertoire(Sequence[Performance]):
         self.entries = entries
         self._by_genre: dict[Genre, Repertoire] = {}
 
-    def of(self, genre: Genre) -> "Repertoire":
+    def of(self, genre: Genre) -> Repertoire:
         if genre not in self._by_genre:
             self._by_genre[genre] = Repertoire([entry for entry in self.entries if entry.genre is genre])
         return self._by_genre[genre]

@@ -25,13 +25,13 @@ class Clock:
     lag_s: np.ndarray
 
     @classmethod
-    def draw(cls, rng: Rng, instrument: Instrument, duration_s: float) -> "Clock":
+    def draw(cls, rng: Rng, instrument: Instrument, duration_s: float) -> Clock:
         knots_s = np.arange(-1, duration_s + 2, 0.3)
         looseness_s = 0.008 if instrument.struck else rng.uniform(0.005, 0.035)
         return cls(knots_s, rng.normal(0, looseness_s, len(knots_s)).clip(-0.08, 0.08))
 
     @classmethod
-    def mean(cls, clocks: list["Clock"]) -> "Clock":
+    def mean(cls, clocks: list[Clock]) -> Clock:
         """An ensemble's, which its beats fall on."""
         return cls(clocks[0].knots_s, np.mean([clock.lag_s for clock in clocks], axis=0))
 

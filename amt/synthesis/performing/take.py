@@ -1,7 +1,6 @@
 """A take is one playing of a composition: all that the labels say, and all that rendering needs."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from amt.synthesis.performing.fonts import Preset
 from amt.synthesis.performing.gestures import Gesture, gestures
 from amt.synthesis.performing.humanising import Clock, PlayedPart, humanise
 from amt.synthesis.performing.pedalling import pedalling
-
-Signatures = TypeVar("Signatures", Metres, Keys)
 
 # A note begins, to a listener, once its pitch is there, so its sound starts this much sooner.
 _LEADS_S = {"piano": 0.0, "plucked": 0.0, "mallet": 0.0, "drums": 0.0, "guitar": 0.008, "voice": 0.016}
@@ -93,7 +90,7 @@ def _beats_on(clock: Clock, beats: Beats, duration_s: float) -> Beats:
     return beats.select((beats.time_s >= 0) & (beats.time_s < duration_s))
 
 
-def _signatures_on(clock: Clock, signatures: Signatures, duration_s: float) -> Signatures:
+def _signatures_on[Signatures: (Metres, Keys)](clock: Clock, signatures: Signatures, duration_s: float) -> Signatures:
     """The one that holds at the start is put at 0."""
     time_s = np.where(signatures.time_s <= 0, 0.0, clock(signatures.time_s))
     return signatures.replace(time_s=time_s).select(time_s < duration_s)

@@ -18,7 +18,7 @@ class Damper:
     """The most that a damper or a finger leaves ringing."""
 
     @classmethod
-    def draw(cls, rng: Rng, family: str, residues: tuple[float, ...]) -> "Damper":
+    def draw(cls, rng: Rng, family: str, residues: tuple[float, ...]) -> Damper:
         release_s = log_uniform(rng, 0.012, 0.09 if family == "piano" else 0.05)
         return cls(release_s, pick(rng, residues))
 
