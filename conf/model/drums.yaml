@@ -6,9 +6,9 @@ defaults:
 
 model:
   name: drums
-  bands: 96
-  filters: [32, 32, 32, 48]
-  channels: 104
-  dilations: [1, 2, 4, 8, 16, 32, 48, 24, 3, 1]
-  dropout: 0.1
+  bands: 64
+  filters: [16, 16, 32]
+  channels: 96
+  dilations: [1, 2, 4, 8, 16, 32, 48, 3, 1]
+  dropout: 0.0
 cuda_graph: true

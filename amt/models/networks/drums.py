@@ -88,11 +88,11 @@ class DrumNetwork(Network):
     def __init__(
         self,
         frontend: Frontend,
-        bands: int = 96,
-        filters: Sequence[int] = (32, 32, 32, 48),
-        channels: int = 104,
-        dilations: Sequence[int] = (1, 2, 4, 8, 16, 32, 48, 24, 3, 1),
-        dropout: float = 0.1,
+        bands: int = 64,
+        filters: Sequence[int] = (16, 16, 32),
+        channels: int = 96,
+        dilations: Sequence[int] = (1, 2, 4, 8, 16, 32, 48, 3, 1),
+        dropout: float = 0.0,
     ) -> None:
         super().__init__()
         self.bands = _Bands(frontend, bands)

@@ -16,14 +16,16 @@ from amt.inference.tape import Tape
 from amt.music.events import Hits
 from amt.music.performance import Performance
 from amt.stages.drums import repeats
+from amt.stages.drums.accents import with_accents
 from amt.stages.drums.peaks import Peaks, peaks_in
 
 THRESHOLD = 0.5
 """Of a peak's score. Training on recordings folds each kind's own threshold into the weights."""
 
-_SURE = 0.9
-_LEAST_SURE_HITS = 8
-_LEAST_SURE_SHARE = 0.3
+_LIKELY_KIT = 0.7
+_PLAIN_HIT = 0.9
+_LEAST_SURE_HITS = 4
+_LEAST_SURE_SHARE = 0.35
 
 
 class DrumStage:
@@ -35,7 +37,7 @@ class DrumStage:
 
     def hits(self, tape: Tape) -> Hits:
         peaks = self.peaks(tape)
-        return peaks.hits() if has_drums(peaks) else Hits()
+        return with_accents(peaks, tape).hits() if has_drums(peaks) else Hits()
 
     def peaks(self, tape: Tape, threshold: float = THRESHOLD) -> Peaks:
         frames = 32 * repeats.BLOCK_FRAMES
@@ -52,8 +54,11 @@ class DrumStage:
 
 
 def has_drums(peaks: Peaks) -> bool:
-    """Decided for the whole piece, since a plectrum or a consonant passes for a hit now and then."""
-    sure = np.sum(peaks.kit > _SURE)
+    """Decided for the whole piece, since a plectrum or a breath on the microphone passes for a hit now and then.
+
+    Those are seldom plain, and seldom come again in the same place of another bar.
+    """
+    sure = np.sum((peaks.kit > _LIKELY_KIT) & ((peaks.support > 0) | (peaks.score > _PLAIN_HIT)))
     return bool(sure >= _LEAST_SURE_HITS and sure >= _LEAST_SURE_SHARE * len(peaks))
 
 

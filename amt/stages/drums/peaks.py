@@ -21,6 +21,8 @@ class Peaks(Table):
     time_s = Column()
     kind = Column(whole=True)
     score = Column()
+    support = Column()
+    """What its repeats added to the log odds of the score."""
     force = Column()
     variant = Column()
     kit = Column()
@@ -33,7 +35,8 @@ class Peaks(Table):
 def peaks_in(window: Window, frame_s: float, threshold: float) -> Peaks:
     """Those among the kept frames of a window of scores."""
     scores = window.data[window.keep]
-    odds = scores["hit"] * np.exp(support(window.data["hit"], window.keep))
+    added = support(window.data["hit"], window.keep)
+    odds = scores["hit"] * np.exp(added)
     chances = odds / (odds + 1 - scores["hit"])
     near = around(window.data["hit"], _APART_FRAMES)[window.keep]
     frame, kind = np.nonzero((near.argmax(axis=2) == _APART_FRAMES) & (chances > threshold))
@@ -42,6 +45,7 @@ def peaks_in(window: Window, frame_s: float, threshold: float) -> Peaks:
         time_s=(window.first_frame + window.keep.start + frame + between) * frame_s,
         kind=kind,
         score=chances[frame, kind],
+        support=added[frame, kind],
         force=scores["force"][frame, kind],
         variant=scores["variant"][frame, kind],
         kit=scores["kit"][frame, 0],
