@@ -22,6 +22,7 @@ from amt.runtime.shipped import locate
 from amt.runtime.torch_scorer import TorchScorer, scorer_for
 from amt.stages.drums import DrumStage, has_drums
 from amt.stages.drums.accents import with_accents
+from amt.stages.drums.masking import without_masked_guesses
 from amt.stages.drums.peaks import Peaks, peaks_in
 from amt.synthesis.performing.casting import Sources
 from amt.synthesis.rendering import drums
@@ -102,6 +103,14 @@ def test_scores_are_those_of_the_whole_recording_wherever_it_is_cut():
     scorer.scores["hit"] = np.random.default_rng(0).random((len(scorer.scores), 5)) ** 8
     whole = peaks_in(Window(scorer.scores, 0, slice(0, None)), scorer.signature.frame_s, 0.5)
     assert scorer.peaks().hits().time_s == pytest.approx(whole.time_s.clip(min=0))
+
+
+@pytest.mark.parametrize(("step_s", "score", "kept"), [(0.25, 0.6, 16), (0.5, 0.95, 8), (0.5, 0.6, 0)])
+def test_a_hi_hat_under_the_kick_counts_if_it_is_plain_or_is_heard_between_kicks_too(step_s, score, kept):
+    rest = {"support": 0, "force": 0.5, "variant": 0, "kit": 1}
+    kicks = Peaks.from_columns(np.arange(0, 4, 0.5), kind=0, score=0.6, **rest)
+    hi_hats = Peaks.from_columns(np.arange(0.01, 4, step_s), kind=2, score=score, **rest)
+    assert sorted(without_masked_guesses(Peaks.join([kicks, hi_hats])).kind) == [0] * len(kicks) + [2] * kept
 
 
 def test_velocities_follow_each_strokes_level_whatever_sounds_with_it():

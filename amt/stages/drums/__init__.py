@@ -17,6 +17,7 @@ from amt.music.events import Hits
 from amt.music.performance import Performance
 from amt.stages.drums import repeats
 from amt.stages.drums.accents import with_accents
+from amt.stages.drums.masking import without_masked_guesses
 from amt.stages.drums.peaks import Peaks, peaks_in
 
 THRESHOLD = 0.5
@@ -36,7 +37,7 @@ class DrumStage:
         return replace(performance, drums=self.hits(tape))
 
     def hits(self, tape: Tape) -> Hits:
-        peaks = self.peaks(tape)
+        peaks = without_masked_guesses(self.peaks(tape))
         return with_accents(peaks, tape).hits() if has_drums(peaks) else Hits()
 
     def peaks(self, tape: Tape, threshold: float = THRESHOLD) -> Peaks:
