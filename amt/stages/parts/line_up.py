@@ -2,23 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from amt.music.notes import Notes
-from amt.music.timbres import IS_LINE, KINDS, MOST_SEATS, TIMBRES, Timbre, timbre_of
+from amt.music.timbres import INDEX, IS_LINE, KINDS, MOST_SEATS, TIMBRES, Timbre, timbre_of
 from amt.stages.parts.evidence import Evidence
 
 _DOUBT = 0.02  # no note rules an instrument out by more than this chance
 _ALONE = 0.06  # the weight of a note that no other kind of instrument sounds with
 _RINGING_S = 0.1  # of a note's end, in which its player may have moved on
-# What a player must explain in some passage: so much for each of its notes, and so much in all.
-_KIND_RATE = 0.1
-_KIND_TOTAL = 3.0
-_SEAT_RATE = 0.08
-_SEAT_TOTAL = 1.5
-_OUT_OF_RANGE = 3.0
-_OUT_OF_ORDER = 0.03
+_OUT_OF_RANGE = 3.0  # a log chance, for each of the first two semitones
+_OUT_OF_ORDER = 0.07  # a log chance, for each semitone by which an instrument is lower than the one below it
+
+
+class _Need(NamedTuple):
+    """What a player must explain in some passage in order to be admitted."""
+
+    each_note: float
+    in_all: float
+
+
+_SINGER = _Need(0.1, 2.5)
+_OTHER_LINE = _Need(0.15, 5.0)
+_CHORDS = _Need(0.5, 6.0)  # a piano's soft notes pass for a guitar's
+_ONE_MORE_SEAT = _Need(0.18, 2.5)
 
 
 @dataclass(frozen=True)
@@ -67,22 +76,29 @@ def out_of_range(pitch: np.ndarray, timbres: Sequence[Timbre]) -> np.ndarray:
 
 
 def _kinds(evidence: Evidence) -> np.ndarray:
-    """The rows of `KINDS` that play. The one that is missed least is left out, until each would be missed too much.
+    """The rows of `KINDS` that play: the one that is heard most, and those that would be missed too much.
 
     A kind is missed mostly where others sound with it, since one player may well sound like two by turns.
     """
     chances = evidence.timbres @ KINDS.T
-    others = _during(evidence.notes, 1 - chances) - (1 - chances)
-    company = others.clip(_ALONE, 1)
-    kept = list(range(len(KINDS)))
-    while len(kept) > 1:
-        explained = chances[:, kept].sum(axis=1, keepdims=True) + _DOUBT
-        gains = np.log(explained / (explained - chances[:, kept]))
-        missed = _best_passage(evidence, company[:, kept] * gains - _KIND_RATE)
-        if missed.min() > _KIND_TOTAL:
+    company = (_during(evidence.notes, 1 - chances) - (1 - chances)).clip(_ALONE, 1)
+    each_note, in_all = np.array([_need(kind) for kind in KINDS]).T
+    main = int((evidence.weights @ chances).argmax())
+    others = [kind for kind in range(len(KINDS)) if kind != main]
+    while others:
+        explained = chances[:, [main, *others]].sum(axis=1, keepdims=True) + _DOUBT
+        gains = np.log(explained / (explained - chances[:, others]))
+        missed = _best_passage(evidence, company[:, others] * gains - each_note[others]) / in_all[others]
+        if missed.min() > 1:
             break
-        kept.pop(int(missed.argmin()))
-    return KINDS[kept]
+        others.pop(int(missed.argmin()))
+    return KINDS[[main, *others]]
+
+
+def _need(kind: np.ndarray) -> _Need:
+    if kind[INDEX["voice"]]:
+        return _SINGER
+    return _OTHER_LINE if kind[IS_LINE].any() else _CHORDS
 
 
 def _named_seats(evidence: Evidence, kinds: np.ndarray) -> np.ndarray:
@@ -102,8 +118,8 @@ def _line_count(evidence: Evidence) -> int:
     counts = np.arange(1, MOST_SEATS + 1)
     heard = 1 - evidence.lines.cumsum(axis=1)[:, :-1]
     together = _during(evidence.notes, evidence.is_line * (1 - evidence.stray) > 0.5)[:, None] >= counts
-    needed = _best_passage(evidence, evidence.is_line[:, None] * (heard * together - _SEAT_RATE)) > _SEAT_TOTAL
-    return int(counts[needed].max(initial=1))
+    missed = _best_passage(evidence, evidence.is_line[:, None] * (heard * together - _ONE_MORE_SEAT.each_note))
+    return int(counts[missed > _ONE_MORE_SEAT.in_all].max(initial=1))
 
 
 def _during(notes: Notes, values: np.ndarray) -> np.ndarray:
