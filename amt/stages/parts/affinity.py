@@ -8,10 +8,13 @@ from amt.music.timbres import IN_ORCHESTRA, IS_LINE
 from amt.stages.parts.evidence import Evidence
 from amt.stages.parts.line_up import Player, out_of_range
 
+# How far a note that is heard as one instrument speaks for another, where it speaks for its own by 1.
 _UNLIKE = 0.01
 _WITHIN_ORCHESTRA = 0.25
 _SEAT_DOUBT = 0.02
-_ADAPTATION = 0.5
+_SEMITONES_PER_COST = 6  # from the usual height of a player who shares an instrument for chords
+_ADAPTATION = 0.5  # the weight of the voiceprints
+_FURTHEST = 12  # of their squared distances that counts
 _SHRINKAGE = 0.03
 
 
@@ -25,11 +28,10 @@ def affinities(evidence: Evidence, players: Sequence[Player]) -> np.ndarray:
     scores[:, lines] += np.log(seats / seats.max(axis=1, keepdims=True, initial=0))
     for index in set(indices[~lines]):  # the model has no seats for two guitars, say, so the first takes the top
         alike = np.flatnonzero(indices == index)
-        heights = np.quantile(
-            pitch[evidence.timbres[:, index] >= evidence.timbres[:, index].mean() * 0.99],
-            1 - (np.arange(len(alike)) + 0.5) / len(alike),
-        )
-        distances = np.abs(pitch[:, None] - heights) / 6
+        chances = evidence.timbres[:, index]
+        from_the_top = (np.arange(len(alike)) + 0.5) / len(alike)
+        heights = np.quantile(pitch[chances >= np.median(chances)], 1 - from_the_top)
+        distances = np.abs(pitch[:, None] - heights) / _SEMITONES_PER_COST
         scores[:, alike] -= distances - distances.min(axis=1, keepdims=True)
     return scores
 
@@ -49,9 +51,9 @@ def likeness(evidence: Evidence, chosen: np.ndarray, players: int) -> np.ndarray
     whitening = np.linalg.cholesky(np.linalg.inv(covariance))
     distances = np.stack([(((prints - mean) @ whitening) ** 2).sum(axis=1) for mean in means], axis=1)
     distances *= (totals / (totals - weights)) ** 2
-    return -_ADAPTATION * (distances - distances.min(axis=1, keepdims=True)).clip(max=12) / 2
+    return -_ADAPTATION * (distances - distances.min(axis=1, keepdims=True)).clip(max=_FURTHEST) / 2
 
 
 def _kinship() -> np.ndarray:
-    """`[heard, played]`: how far a note that is heard as one instrument speaks for another."""
+    """`[heard, played]`."""
     return np.where(np.outer(IN_ORCHESTRA, IN_ORCHESTRA), _WITHIN_ORCHESTRA, _UNLIKE) + np.eye(len(IS_LINE))

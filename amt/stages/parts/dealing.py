@@ -12,7 +12,8 @@ from amt.stages.parts.paths import NOBODY, TOGETHER_S, best_paths, busy_share
 
 _LEAST_STRAY = 0.002
 _FREE = 0.3  # a player who is busy for less than this share of a note can play it
-_UNISON = 0.7
+_FREE_BONUS = 3.0  # a log chance
+_UNISON = 0.7  # the chance of a seat at which its player joins another's note
 _UNISON_IN_A_GAP = 0.35
 _NARROW_LEAP = 5  # semitones
 _LEGATO_S = 0.15
@@ -50,7 +51,7 @@ def _place_the_rest(notes: Notes, scores: np.ndarray, players: Sequence[Player],
     can_double = np.array([player.timbre.plays != "line" for player in players])
     able = is_free | can_double
     rest = np.flatnonzero(~plays.any(axis=1) & able.any(axis=1))
-    plays[rest, np.where(able, scores + 3 * is_free, -np.inf)[rest].argmax(axis=1)] = True
+    plays[rest, np.where(able, scores + _FREE_BONUS * is_free, -np.inf)[rest].argmax(axis=1)] = True
 
 
 def _add_unisons(evidence: Evidence, players: Sequence[Player], plays: np.ndarray) -> None:
