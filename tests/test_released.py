@@ -1,4 +1,4 @@
-"""What a release wrote must keep opening. `released` holds a tiny run by 0.1.0 and one by 0.2.1, both in format 1."""
+"""What a release wrote must keep opening. `released` holds tiny runs: by 0.1.0 and 0.2.1 in format 1, by 0.3.0 in 2."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from conftest import ROOT, as_rows, play, tune, write_piece
+from conftest import ROOT, TINY, as_rows, play, tune, write_piece
 
 import amt
 from amt.cli import main
@@ -86,3 +86,11 @@ def test_a_released_run_is_not_tested_on_what_it_learned_from(last_run, tmp_path
     assert main(["evaluate", f"checkpoint={folder}", *data, "report=false", f"run_dir={tmp_path / 'out'}"]) == 0
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
     assert (len(metrics["pieces"]), len(metrics["seen"])) == (1, 3)
+
+
+def test_a_run_in_the_second_format_gives_its_scores_and_resumes(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/released/0.3.0", tmp_path / "run")
+    scores = amt.load(folder, "cpu").scores((play(tune(1)), 16000), tuning_hz=440)
+    np.testing.assert_allclose(scores.values["frame"], np.load(folder / "scores.npy"), rtol=1e-3)
+    assert main(["train", *TINY, "trainer.max_steps=6", f"run_dir={folder}"]) == 0
+    assert json.loads((folder / "metrics.json").read_text())["steps"] == 6
