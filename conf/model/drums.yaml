@@ -11,4 +11,3 @@ model:
   channels: 96
   dilations: [1, 2, 4, 8, 16, 32, 48, 3, 1]
   dropout: 0.0
-cuda_graph: true

@@ -20,4 +20,3 @@ model:
 loss: {heads: {lines: 0.4, seat: 0.7, voiceprint: 0.5}}
 augment: {mix: 0.0}
 batch: {excerpts: 8, frames: 220}
-cuda_graph: true
