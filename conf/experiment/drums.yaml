@@ -11,7 +11,7 @@ data:
            art_song: 0.5, solo: 0.5, sonata: 0.5, chorale: 0.5, keyboard: 1, scatter: 0.5}
   clips: {train: 4500, valid: 60, test: 12}
   epoch_steps: 20000
-  default_limit: {max_steps: 4500}
+  default_limit: {max_steps: 4400}
 batch: {excerpts: 8, frames: 320, new_clips: 2.0}
 augment:
   pitch_shift: 2
