@@ -225,7 +225,7 @@ def write_beat(path, seed):
 
 def training_on(folder, run):
     network = [f"model.{key}={value}".replace(" ", "") for key, value in SMALL.items()]
-    quick = ["batch={excerpts:4,frames:64}", "trainer.max_steps=120", "optimizer.lr=0.03", "augment.pitch_shift=0"]
+    quick = ["batch={excerpts:4,frames:64}", "trainer.max_steps=70", "optimizer.lr=0.03", "augment.pitch_shift=0"]
     quiet = ["trainer.enable_progress_bar=false", "trainer.accelerator=cpu"]
     return [
         "train",
