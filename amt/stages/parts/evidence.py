@@ -7,7 +7,9 @@ import numpy as np
 from amt.music.notes import Notes
 from amt.music.timbres import INDEX, IS_LINE, MOST_SEATS, STRAY, first_seat
 
-_VOICE_BIAS = 1.0  # a log chance: real singers are further from rendered ones than real instruments are
+# Added to the model's log chances. Real singers are further from rendered ones than real instruments are, and the
+# rendered saxophones are so varied that they claim whatever is unfamiliar.
+_BIASES = {"voice": 0.9, "saxophone": -1.0}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,9 @@ class Evidence:
     @classmethod
     def of(cls, notes: Notes, answers: np.ndarray) -> Evidence:
         voiceprints = answers["voiceprint"].astype(float)
-        logits = answers["instrument"] + _VOICE_BIAS * (np.arange(STRAY + 1) == INDEX["voice"])
+        logits = answers["instrument"].astype(float)
+        for name, bias in _BIASES.items():
+            logits[:, INDEX[name]] += bias
         return cls(
             notes=notes,
             timbres=_softmax(logits[:, :STRAY]),

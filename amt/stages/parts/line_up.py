@@ -24,10 +24,10 @@ class _Need(NamedTuple):
     in_all: float
 
 
-_SINGER = _Need(0.1, 2.5)
+_SINGER = _Need(0.13, 3.0)
 _OTHER_LINE = _Need(0.15, 5.0)
 _CHORDS = _Need(0.5, 6.0)  # a piano's soft notes pass for a guitar's
-_ONE_MORE_SEAT = _Need(0.18, 2.5)
+_ONE_MORE_SEAT = _Need(0.22, 3.0)
 
 
 @dataclass(frozen=True)
