@@ -105,6 +105,12 @@ def test_of_two_on_one_instrument_the_first_is_the_higher():
     assert dealt(evidence, ["violin", "violin"]) == [(program("violin"), HIGH), (program("violin"), MIDDLE)]
 
 
+def test_no_line_is_lost_where_the_model_hears_too_few_players():
+    evidence = heard((line(HIGH), ["horn"]), (line(MIDDLE), ["horn"]), (line(LOW), ["horn"]))
+    evidence.lines[:] = np.arange(MOST_SEATS + 1) == 1
+    assert [pitches for _, pitches in dealt(evidence)] == [HIGH, MIDDLE, LOW]
+
+
 def test_a_piano_keeps_every_note_as_it_was():
     notes = Notes.join([line(HIGH, 0.1), line(MIDDLE, 0.7), line(LOW, 1.1)])
     evidence = heard((notes, ["piano"]))

@@ -12,6 +12,7 @@ from amt import Notes, Performance
 from amt.cli import main
 from amt.cli.config import choices, compose
 from amt.data.targets import Excerpt, Targets
+from amt.inference.options import STAGES
 from amt.models.heads import LossWeights
 from amt.runtime.model_file import ModelFile, build_model
 from amt.runtime.shipped import METHODS
@@ -19,7 +20,7 @@ from amt.runtime.shipped import METHODS
 CHORDS = [(50, 66), (55, 59, 64), (46, 62, 67)]
 
 
-@pytest.mark.parametrize("name", sorted(set(choices("model")) - set(METHODS)))
+@pytest.mark.parametrize("name", sorted(set(choices("model")) - {*METHODS, *STAGES}))
 def test_each_network_overfits_a_short_excerpt_with_heads_in_any_order(name):
     config = compose("train", [f"model={name}", "model.heads=[onset,frame]"])
     model = build_model(config["frontend"], config["model"])

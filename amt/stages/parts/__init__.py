@@ -19,7 +19,9 @@ from amt.stages.intonation import with_sung_bends
 from amt.stages.parts.dealing import deal
 from amt.stages.parts.evidence import Evidence
 from amt.stages.parts.hearing import hear
-from amt.stages.parts.line_up import heard_line_up, told_line_up
+from amt.stages.parts.line_up import heard_line_up, lacks_a_player, told_line_up
+
+_MOST_MORE_SEATS = 16
 
 
 class PartStage:
@@ -36,11 +38,22 @@ class PartStage:
 
 def with_parts(performance: Performance, evidence: Evidence, told: tuple[int, ...]) -> Performance:
     """A player who was told has a part even without notes."""
-    players = told_line_up(evidence, told) if told else heard_line_up(evidence)
-    dealt = [
-        (player.program, notes) for player, notes in zip(players, deal(evidence, players), strict=True) if notes or told
-    ]
+    dealt = _to_those_told(evidence, told) if told else _to_those_heard(evidence)
     numbered = (notes.replace(instrument=program, part=part) for part, (program, notes) in enumerate(dealt, 1))
     return replace(
         performance, notes=Notes.join(numbered), parts=tuple(Part(instrument=program) for program, _ in dealt)
     )
+
+
+def _to_those_told(evidence: Evidence, told: tuple[int, ...]) -> list[tuple[int, Notes]]:
+    return list(zip(told, deal(evidence, told_line_up(evidence, told)), strict=True))
+
+
+def _to_those_heard(evidence: Evidence) -> list[tuple[int, Notes]]:
+    """Where too few are heard to play all the notes, more are seated, so that no line of the music is lost."""
+    for more_seats in range(_MOST_MORE_SEATS + 1):
+        players = heard_line_up(evidence, more_seats)
+        dealt = deal(evidence, players)
+        if not lacks_a_player(evidence, Notes.join(dealt)):
+            break
+    return [(player.program, notes) for player, notes in zip(players, dealt, strict=True) if notes]

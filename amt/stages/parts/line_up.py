@@ -28,6 +28,7 @@ _SINGER = _Need(0.13, 3.0)
 _OTHER_LINE = _Need(0.15, 5.0)
 _CHORDS = _Need(0.5, 6.0)  # a piano's soft notes pass for a guitar's
 _ONE_MORE_SEAT = _Need(0.22, 3.0)
+_FOR_LEFT_OVERS = _Need(0.25, 2.0)
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,12 @@ class Player:
         return TIMBRES[self.index]
 
 
-def heard_line_up(evidence: Evidence) -> list[Player]:
+def heard_line_up(evidence: Evidence, more_seats: int = 0) -> list[Player]:
     """Those who play lines, from the highest down, and then the others."""
     kinds = _kinds(evidence)
     of_lines = kinds[(kinds & IS_LINE).any(axis=1)]
-    lines = [Player(TIMBRES[index].program, seat) for seat, index in enumerate(_named_seats(evidence, of_lines))]
+    named = _named_seats(evidence, of_lines, more_seats)
+    lines = [Player(TIMBRES[index].program, seat) for seat, index in enumerate(named)]
     chords = np.flatnonzero(kinds.any(axis=0) & ~IS_LINE)
     return [*lines, *(Player(TIMBRES[index].program) for index in chords)]
 
@@ -67,6 +69,13 @@ def told_line_up(evidence: Evidence, programs: Sequence[int]) -> list[Player]:
         order[alike] = np.sort(order[alike])
     seats = {int(player): seat for seat, player in enumerate(order)}
     return [Player(program, seats.get(player)) for player, program in enumerate(programs)]
+
+
+def lacks_a_player(evidence: Evidence, played: Notes) -> bool:
+    """Whether, in some passage, too many of the notes are not among those played."""
+    notes = evidence.notes
+    left_over = ~np.isin(notes.onset_s + 1j * notes.pitch, played.onset_s + 1j * played.pitch)
+    return bool(_best_passage(evidence, left_over[:, None] - _FOR_LEFT_OVERS.each_note)[0] > _FOR_LEFT_OVERS.in_all)
 
 
 def out_of_range(pitch: np.ndarray, timbres: Sequence[Timbre]) -> np.ndarray:
@@ -101,11 +110,11 @@ def _need(kind: np.ndarray) -> _Need:
     return _OTHER_LINE if kind[IS_LINE].any() else _CHORDS
 
 
-def _named_seats(evidence: Evidence, kinds: np.ndarray) -> np.ndarray:
+def _named_seats(evidence: Evidence, kinds: np.ndarray, more_seats: int) -> np.ndarray:
     """The timbre of each seat. Each of these kinds of line has one at least."""
     if not len(kinds):
         return np.zeros(0, dtype=int)
-    seats = max(_line_count(evidence), len(kinds))
+    seats = max(_line_count(evidence), len(kinds)) + more_seats
     fits = np.where(kinds[:, None], _fits(evidence, seats), -np.inf)
     spare = np.broadcast_to(fits.max(axis=0), (seats - len(kinds), *fits.shape[1:]))
     candidates = np.concatenate([fits, spare])
