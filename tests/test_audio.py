@@ -244,7 +244,7 @@ def test_healthy_files_are_read_whole(shared):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ((np.append(TONE, np.nan), 16000), "NaN"),
+        ((np.append(TONE, [np.nan]), 16000), "NaN"),
         ((TONE, 16), "sample rate"),
         ((np.zeros((100, 200)), 16000), "100 channels"),
         ((np.zeros((2, 2, 2)), 16000), "dimensions"),
