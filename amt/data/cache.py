@@ -22,7 +22,7 @@ from amt.errors import AmtError, Setting
 from amt.files.folders import user_path
 from amt.music.performance import Performance
 
-_VERSIONS = {".f16": 2, ".labels": 2}  # raise one when the same source is read differently
+_VERSIONS = {".f16": 2, ".labels": 3}  # raise one when the same source is read differently
 # Each map holds a file descriptor. A data set that has more pieces pays for opening them as it goes.
 _OPEN_MAPS = min(os.sysconf("SC_OPEN_MAX") // 2, 512) if hasattr(os, "sysconf") else 512
 _KEPT_LABELS = 2048
