@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from amt.inference.tape import SAMPLE_RATE, Tape
 from amt.music.events import Bends
 from amt.music.performance import Performance
-from amt.music.pitch import CONCERT_A_HZ, midi_to_hz
+from amt.music.pitch import midi_to_hz
 from amt.music.timbres import INDEX, timbre_of
 
 _WINDOW = np.hanning(801).astype(np.float32)
@@ -38,7 +38,7 @@ def with_sung_bends(performance: Performance, tape: Tape) -> Performance:
 def _bends(performance: Performance, part: int, tape: Tape) -> Bends:
     """A part has one bend at a time, so a note's course ends where the next note starts."""
     notes = performance.as_heard(performance.notes.select(performance.notes.part == part))
-    keys_hz = midi_to_hz(notes.pitch) * performance.tuning_hz / CONCERT_A_HZ
+    keys_hz = midi_to_hz(notes.pitch, performance.tuning_hz)
     next_onsets_s = np.append(notes.onset_s, np.inf)[1:]
     times_s = [np.zeros(0)]
     semitones = [np.zeros(0)]

@@ -9,7 +9,7 @@ import numpy as np
 from amt.errors import AmtError
 from amt.music.performance import Performance
 from amt.synthesis import SAMPLE_RATE
-from amt.synthesis.chance import Rng
+from amt.synthesis.chance import Rng, pick_weighted
 from amt.synthesis.composing.styles import STYLES
 from amt.synthesis.performing.casting import Sources
 from amt.synthesis.performing.labels import labels
@@ -38,9 +38,7 @@ class Studio:
             raise AmtError(f"data.styles needs weights for some of {', '.join(STYLES)}, not {dict(self.styles)}")
 
     def style(self, seed: Seed) -> str:
-        weights = np.array(list(self.styles.values()), dtype=float)
-        chosen = _stream(seed, "style").choice(len(weights), p=weights / weights.sum())
-        return list(self.styles)[chosen]
+        return pick_weighted(_stream(seed, "style"), self.styles)
 
     @lru_cache(maxsize=8)  # noqa: B019
     def take(self, seed: Seed) -> Take:

@@ -7,6 +7,8 @@ in the network's frames, of which the shipped one has 62.5 a second.
 
 import numpy as np
 
+from amt.decoding.signals import sliding
+
 BLOCK_FRAMES = 64
 """So many share their repeats."""
 
@@ -31,7 +33,7 @@ def support(scores: np.ndarray, keep: slice) -> np.ndarray:
     start, stop, _ = keep.indices(len(scores))
     outside = ((CONTEXT_FRAMES, CONTEXT_FRAMES), (0, 0))
     pattern = np.apply_along_axis(np.convolve, 0, np.pad(np.sqrt(scores), outside), _PATTERN_FILTER, "same")
-    votes = np.pad(around(scores, 1).max(axis=2) - _NEUTRAL_SCORE, outside)
+    votes = np.pad(sliding(np.maximum, scores, 1, 1) - _NEUTRAL_SCORE, outside)
     added = np.zeros_like(pattern)
     for first in range(CONTEXT_FRAMES + start, CONTEXT_FRAMES + stop, BLOCK_FRAMES):
         block = np.arange(first, first + BLOCK_FRAMES)
