@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from amt.files.atomic import write_text
+from amt.files.naming import one_line
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "{}$&#_%"}
@@ -83,13 +84,8 @@ def _cell(value: Any, escape: Callable[[str], str], plus_minus: str) -> str:
 
 def _markdown_text(text: str) -> str:
     """An underscore within a word means nothing, so it is left as it is easiest to read."""
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
 def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))  # two hyphens would become a dash
-
-
-def _one_line(text: str) -> str:
-    """Without control characters. Bytes of a file's name that are not UTF-8 become escapes."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text.encode(errors="backslashreplace").decode())
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_LATEX))  # two hyphens would become a dash

@@ -1,5 +1,6 @@
-"""The names of output files."""
+"""The names of output files, and names as they are shown in them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import count
@@ -32,3 +33,8 @@ def _numbered(names: list[str]) -> list[str]:
         free = next(candidate for candidate in candidates if candidate.casefold() not in unique)
         unique[free.casefold()] = free
     return list(unique.values())
+
+
+def one_line(text: str) -> str:
+    """Without control characters, or any that XML forbids. Bytes of a file's name that are not UTF-8 become escapes."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", " ", text.encode(errors="backslashreplace").decode())
