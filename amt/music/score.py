@@ -16,6 +16,9 @@ So no tuplet crosses a beat or lies inside another. Nothing is shorter than a 12
 from dataclasses import dataclass
 from fractions import Fraction
 
+VELOCITIES = {"ppp": 16, "pp": 33, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126}
+"""The MIDI velocity that each dynamic mark stands for."""
+
 
 @dataclass(frozen=True)
 class Bar:

@@ -1,0 +1,91 @@
+"""How likely each rhythm is before it is heard: a Markov chain over the slots of a beat's divisions.
+
+A state is a slot of a division. On the beat itself, the division is the last one that was used, so that a passage
+tends to stay in it. Costs are negative log chances. They start from what most music does, and adapt to the piece.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from amt.notation.divisions import Division
+from amt.notation.timeline import TICKS
+
+# The weight of a note that passes over some slots, where one that goes on to the next has 1.
+_PLAIN = 0.4
+_DOTTED = 0.25
+_SYNCOPATED = 0.03
+_GAP_IN_RUN = 0.02
+
+_UNDIVIDED = 0.3  # the chance that a note on the beat is the beat's only one
+_SILENT_BEAT = 0.15  # that a beat's first note comes after the beat
+_SAME_DIVISION = 0.6
+_TRUST_IN_SHARES = 8.0  # as a number of beats of the piece
+_TRUST_IN_STEPS = 12.0  # as a number of notes in one state
+
+
+class Habits:
+    def __init__(self, divisions: Sequence[Division]) -> None:
+        self.divisions = divisions
+        self.division = np.repeat(np.arange(len(divisions)), [len(one.levels) for one in divisions])
+        """Of each state."""
+        self.tick = np.array([tick for one in divisions for tick in one.levels])
+        self._steps = np.zeros((len(self.tick), len(self.tick)))
+        self._ends = np.zeros(len(self.tick))
+        for index, division in enumerate(divisions):
+            own = np.flatnonzero(self.division == index)
+            self._steps[np.ix_(own, own)] = _steps(division)[:, :-1]
+            self._ends[own] = _steps(division)[:, -1]
+
+    def costs(self, states: np.ndarray, beats: np.ndarray) -> np.ndarray:
+        """`[2, from, to]`, within a beat and into a later one, after learning from a path, which may be empty."""
+        off_beat = self.tick[states] > 0
+        divided = states[off_beat][np.diff(beats[off_beat], prepend=-1) > 0]
+        used = _beyond_one(np.bincount(self.division[divided], minlength=len(self.divisions)))
+        shares = used + _TRUST_IN_SHARES * np.array([one.share for one in self.divisions])
+        chances = self._chances(shares / shares.sum())
+
+        seen = np.zeros_like(chances)
+        np.add.at(seen, (np.sign(np.diff(beats)), states[:-1], states[1:]), 1)
+        counts = _TRUST_IN_STEPS * chances + _beyond_one(seen)
+        with np.errstate(divide="ignore"):
+            return -np.log(counts / counts.sum(axis=(0, 2), keepdims=True)).astype(np.float32)
+
+    def _chances(self, shares: np.ndarray) -> np.ndarray:
+        on_beat = self.tick == 0
+        same = self.division[:, None] == self.division
+        change = _SAME_DIVISION * same + (1 - _SAME_DIVISION) * shares[self.division]
+        entering = change * self._steps[on_beat].sum(axis=0)
+        within = np.where(on_beat[:, None], (1 - _UNDIVIDED) * entering, self._steps)
+        arriving = np.where(on_beat, (1 - _SILENT_BEAT) * same, _SILENT_BEAT * entering)
+        # A beat that has no need of the last division keeps it, unless the metre has changed and forbids it.
+        arriving += 1e-6 * on_beat
+        return np.stack([within, np.where(on_beat, _UNDIVIDED, self._ends)[:, None] * arriving])
+
+
+def _beyond_one(counts: np.ndarray) -> np.ndarray:
+    """What was seen once may be a mistake, which must not vouch for itself."""
+    return np.maximum(counts - 1, 0)
+
+
+@cache
+def _steps(division: Division) -> np.ndarray:
+    """The chances of going from each slot to each other and, in a last column, of leaving the beat."""
+    levels = [*division.levels.values(), 0]
+    is_run = division.is_cross_rhythm or (TICKS // division.step) % 5 == 0 or (TICKS // division.step) % 7 == 0
+    weights = np.eye(len(levels) - 1, len(levels), 1)
+    for start, end in zip(*np.triu_indices(len(levels), 2), strict=True):
+        passed = min(levels[start + 1 : end])
+        if is_run:
+            weight = _GAP_IN_RUN ** (end - start - 1)
+        elif passed < levels[start]:
+            weight = _SYNCOPATED
+        elif passed >= levels[end]:
+            weight = _PLAIN
+        else:
+            is_dotted = end + 1 < len(levels) and min(levels[end + 1 :][: max((end - start) // 3, 1)]) <= passed
+            weight = _DOTTED if is_dotted else _SYNCOPATED
+        weights[start, end] = weight
+    weights[0, -1] = len(levels) == 2
+    return weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,87 @@
+"""Notes that are played and are written as a sign or in small print: trills and grace notes."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
+
+from amt.music.notes import Notes
+
+_TRILL_NOTES = 6
+_TRILL_GAP_S = 0.16  # the longest
+_TRILL_PACE_S = 0.095  # on average
+_TRILL_SHARE = 0.25  # of a part's notes, beyond which alternating is its figuration
+_GRACE_LEAD_S = 0.03
+
+
+@dataclass(slots=True)
+class PlacedNote:
+    """A note with its written start, in ticks, and what is known of how it was played."""
+
+    start: int
+    pitch: int
+    onset_s: float
+    release_s: float
+    offset_s: float
+    trill: bool = False
+    graces: tuple[int, ...] = ()
+    end: int = 0
+
+
+def chords_of(notes: list[PlacedNote]) -> list[list[PlacedNote]]:
+    """Those with one start, from the bottom up."""
+    in_order = sorted(notes, key=attrgetter("start", "pitch"))
+    return [list(chord) for _, chord in groupby(in_order, attrgetter("start"))]
+
+
+def without_trills(notes: Notes) -> tuple[Notes, set[tuple[float, int]]]:
+    """Each trill becomes one note on its lower pitch. Also gives those notes' onsets and pitches."""
+    keys = notes.key
+    trills = [trill for key in np.unique(keys) for step in (1, 2) for trill in _alternations(notes, keys, key, step)]
+    if not trills or sum(map(len, trills)) > _TRILL_SHARE * len(notes) + 50:
+        return notes, set()
+    is_plain = np.ones(len(notes), dtype=bool)
+    rows = []
+    for trill in sorted(trills, key=len, reverse=True):
+        if is_plain[trill].all():
+            is_plain[trill] = False
+            rows.append((trill[0], trill[-1], keys[trill].min()))
+    first, last, key = np.array(rows).T
+    held = Notes.from_columns(notes.onset_s[first], notes.offset_s[last], key, release_s=notes.release_s[last])
+    return Notes.join([notes[is_plain], held]), set(zip(notes.onset_s[first].tolist(), key.tolist(), strict=True))
+
+
+def _alternations(notes: Notes, keys: np.ndarray, key: int, step: int) -> list[np.ndarray]:
+    pair = np.flatnonzero((keys == key) | (keys == key + step))
+    gaps_s = np.diff(notes.onset_s[pair])
+    goes_on = (np.diff(keys[pair]) != 0) & (gaps_s < _TRILL_GAP_S) & (gaps_s > 0)
+    starts, stops = np.flatnonzero(np.diff(goes_on, prepend=False, append=False)).reshape(-1, 2).T
+    is_long = stops - starts + 1 >= _TRILL_NOTES
+    runs = zip(starts[is_long], stops[is_long], strict=True)
+    return [pair[start : stop + 1] for start, stop in runs if gaps_s[start:stop].mean() < _TRILL_PACE_S]
+
+
+def with_graces(chord: list[PlacedNote], is_line: bool) -> list[PlacedNote]:
+    """Of notes with one start, those that give way to a later one become its grace notes."""
+    if len(chord) == 1:
+        return chord
+    main: list[PlacedNote] = []
+    for note in sorted(chord, key=attrgetter("onset_s"), reverse=True):
+        later = [other for other in main if other.onset_s > note.onset_s + _GRACE_LEAD_S]
+        if later:
+            goal = min(later, key=lambda other: abs(other.pitch - note.pitch))
+            if _gives_way(note, goal, is_line):
+                goal.graces = (note.pitch, *goal.graces)
+                continue
+        if all(other.pitch != note.pitch for other in main):
+            main.append(note)
+    return main
+
+
+def _gives_way(note: PlacedNote, goal: PlacedNote, is_line: bool) -> bool:
+    leap = abs(note.pitch - (*goal.graces, goal.pitch)[0])
+    overlap_s = note.release_s - goal.onset_s
+    if is_line or leap <= 2 or note.pitch == goal.pitch:
+        return overlap_s < 0.5 * (goal.release_s - goal.onset_s) or note.pitch == goal.pitch
+    return leap <= 12 and note.offset_s < goal.onset_s + 0.02

@@ -1,0 +1,102 @@
+"""From a performance's notes to each player's staves, with times still in ticks."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from amt.music.events import SUSTAIN, Hits, Pedals
+from amt.music.notes import Notes
+from amt.music.performance import DRUM_PART, Part, Performance, named
+from amt.music.timbres import INDEX, IS_LINE, timbre_of
+from amt.notation.hands import split_hands
+from amt.notation.lengths import choose_ends, settle_starts
+from amt.notation.ornaments import PlacedNote, chords_of, with_graces, without_trills
+from amt.notation.rhythm import written_starts
+from amt.notation.timeline import TICKS, Timeline
+from amt.notation.voices import Stem, voices_of
+
+_FEET = (35, 36, 44)  # the kicks and the hi-hat's pedal
+_TREBLE_ONLY_ABOVE = 53
+_BASS_ONLY_BELOW = 67
+
+type Voices = tuple[list[Stem], list[Stem]]
+
+
+@dataclass(frozen=True)
+class Player:
+    part: Part
+    staves: list[Voices]
+    notes: Notes
+    pedals: Pedals
+    is_drums: bool = False
+
+    @property
+    def stems(self) -> list[Stem]:
+        return [stem for staff in self.staves for voice in staff for stem in voice]
+
+
+def players_of(performance: Performance, timeline: Timeline, shortest: Fraction) -> list[Player]:
+    """Those who play anything, or else one who is silent. Notes without a part go to one for each instrument."""
+    notes = performance.notes
+    numbers = sorted(np.unique(notes.player).tolist(), key=lambda number: (number <= 0, abs(number)))
+    owned = [notes[notes.player == number] for number in numbers]
+    parts = [
+        performance.parts[number - 1] if number > 0 else Part(instrument=int(own.instrument[0]))
+        for number, own in zip(numbers, owned, strict=True)
+    ]
+    pedals = performance.pedals or Pedals()
+    players = []
+    for number, part, own in zip(numbers, named(parts), owned, strict=True):
+        presses = pedals.select((pedals.controller == SUSTAIN) & np.isin(pedals.part, (0, number)))
+        players.append(Player(part, _staves(own, part.instrument, timeline, shortest), own, presses))
+    if performance.drums:
+        kit = _drum_voices(performance.drums, timeline, shortest)
+        players.append(Player(Part(DRUM_PART), [kit], Notes(), Pedals(), is_drums=True))
+    return players or [Player(named([Part()])[0], [([], [])], Notes(), Pedals())]
+
+
+def _staves(notes: Notes, instrument: int, timeline: Timeline, shortest: Fraction) -> list[Voices]:
+    timbre = timbre_of(np.array(instrument))
+    two_hands = timbre == INDEX["piano"] or (timbre != INDEX["guitar"] and _needs_two_staves(notes))
+    is_line = not two_hands and timbre >= 0 and bool(IS_LINE[timbre])
+    notes, trills = without_trills(notes)
+    starts = written_starts(notes, timeline, shortest, staves=1 + two_hands)
+    columns = (starts, notes.key.clip(0, 127), notes.onset_s, notes.release_s, notes.offset_s)
+    placed = [PlacedNote(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    for note in placed if trills else ():
+        note.trill = (note.onset_s, note.pitch) in trills
+    placed = [note for chord in chords_of(placed) for note in with_graces(chord, is_line)]
+    hands = split_hands(chords_of(placed)) if two_hands else (placed,)
+    return [_voices(hand, timeline, shortest, may_hold=not is_line) for hand in hands]
+
+
+def _needs_two_staves(notes: Notes) -> bool:
+    """Several notes at a time, over more than one clef's range."""
+    low, high = np.quantile(notes.pitch, [0.1, 0.9])
+    overlapping = notes.release_s[:-1] > notes.onset_s[1:] + notes.duration_s[:-1] / 2
+    return bool(low < _TREBLE_ONLY_ABOVE and high > _BASS_ONLY_BELOW and overlapping.mean() > 0.25)
+
+
+def _voices(notes: list[PlacedNote], timeline: Timeline, shortest: Fraction, may_hold: bool) -> Voices:
+    if not notes:
+        return [], []
+    notes.sort(key=lambda note: note.start)
+    levels = settle_starts(notes, timeline, shortest)
+    choose_ends(notes, levels, timeline, may_hold)
+    return voices_of(chords_of(notes))
+
+
+def _drum_voices(hits: Hits, timeline: Timeline, shortest: Fraction) -> Voices:
+    """Hands and feet. A hit is written up to the next, or to the end of its beat."""
+    notes = Notes.from_columns(hits.time_s, hits.time_s, hits.key)
+    rows = zip(written_starts(notes, timeline, shortest).tolist(), notes.key.tolist(), strict=True)
+    placed = [PlacedNote(start, key, 0, 0, 0) for start, key in rows]
+    voices: Voices = ([], [])
+    for voice, by_foot in zip(voices, (False, True), strict=True):
+        for chord in chords_of([note for note in placed if (note.pitch in _FEET) == by_foot]):
+            voice.append(Stem(chord, chord[0].start, (chord[0].start // TICKS + 1) * TICKS))
+        for stem, following in pairwise(voice):
+            stem.end = min(stem.end, following.start)
+    return voices if voices[0] else (voices[1], [])
