@@ -61,7 +61,7 @@ def main(arguments: Sequence[str]) -> int:
     if not options.inputs:
         parser.error("name a recording or a folder")
 
-    given = {field.name: getattr(options, field.name) for field in fields(amt.Options)}
+    given = {field.name: getattr(options, field.name, None) for field in fields(amt.Options)}
     if options.instrument and options.find is None and options.parts is None:
         given["find"] = "notes"
     settings = asdict(amt.Options(**{name: value for name, value in given.items() if value is not None}))

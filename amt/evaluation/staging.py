@@ -28,7 +28,7 @@ class Staging:
         if not transcriber.stages_for(self.options) or not can_score_stages(reference := piece.labels()):
             scores = transcriber.scores(piece.audio())
             return scores, scores.decode(transcriber.decoding), None
-        options = replace(self.options, parts=_true_programs(reference) if self.tell_parts else None)
+        options = replace(self.options, parts=true_programs(reference) if self.tell_parts else None)
         with Tape() as tape:
             scores = transcriber.scores(piece.audio(), tape=tape)
             result = scores.decode(transcriber.decoding)
@@ -38,7 +38,7 @@ class Staging:
 NO_STAGES = Staging(Options(find=("notes",)))
 
 
-def _true_programs(reference: Performance) -> tuple[int, ...] | None:
+def true_programs(reference: Performance) -> tuple[int, ...] | None:
     """One for each player, if the labels name them all and a user could."""
     notes = reference.notes
     _, first = np.unique(notes.player, return_index=True)

@@ -3,8 +3,10 @@
 Readers and writers never see a path and never name the file. They raise `AmtError`, and `amt.formats` adds the name.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,6 +19,14 @@ from amt.music.performance import TABLES, Performance
 MAX_HOURS = 24
 MAX_S = MAX_HOURS * 3600
 """The latest time in a file of notes, which is the length of the longest recording."""
+
+_NOTE_VALUES = {
+    4: "quarter|crotchet",
+    8: "eighth|quaver",
+    16: "sixteenth|semiquaver",
+    32: "thirtysecond|demisemiquaver",
+    64: "sixtyfourth|hemidemisemiquaver",
+}
 
 
 @dataclass(frozen=True)
@@ -39,16 +49,36 @@ class WriteOptions:
     tempo_bpm: float | None = None
     """One fixed tempo. It moves the beats, never the notes."""
     instrument: int | None = None
-    """The pitched notes alone, as one track on this General MIDI program."""
+    """The pitched notes alone, as one track or part on this General MIDI program."""
+    shortest: Fraction | None = None
+    """The shortest value in a score, in quarter notes."""
+    title: str = ""
+    """Of a score. It is text of the user's, and may hold anything."""
 
     def __post_init__(self) -> None:
         if self.tempo_bpm is not None and not 10 <= self.tempo_bpm <= 1000:
             raise AmtError(f"the tempo must be between 10 and 1000 beats a minute, not {self.tempo_bpm}")
 
     @classmethod
-    def of(cls, tempo_bpm: float | None, instrument: int | str | None) -> WriteOptions:
-        """As a user gives them, with the instrument as a number or a name."""
-        return cls(tempo_bpm, None if instrument is None else program_of(instrument))
+    def of(
+        cls,
+        tempo_bpm: float | None = None,
+        instrument: int | str | None = None,
+        shortest: int | str | None = None,
+        title: str = "",
+    ) -> WriteOptions:
+        """As a user gives them, with the instrument and the note value as numbers or names."""
+        program = None if instrument is None else program_of(instrument)
+        return cls(tempo_bpm, program, None if shortest is None else _note_value(shortest), title)
+
+
+def _note_value(given: int | str) -> Fraction:
+    """In quarters, from `16`, `1/16`, `16th`, `sixteenth` or `semiquaver`."""
+    text = re.sub(r"[\s_-]", "", str(given).lower())
+    for in_a_whole, names in _NOTE_VALUES.items():
+        if re.fullmatch(rf"((1/)?{in_a_whole}(th|nd)?|{names})(note)?s?", text):
+            return Fraction(4, in_a_whole)
+    raise AmtError(f"{given!r:.40} is not a note value; give 4, 8, 16, 32 or 64, where 16 is a sixteenth")
 
 
 @dataclass(frozen=True)

@@ -128,6 +128,16 @@ class Performance:
             raise AmtError(f"there is no part {which!r}; " + (f"choose from {names}" if names else "none is known"))
         return numbers[0]
 
+    def on_instrument(self, instrument: int) -> Self:
+        """The pitched notes alone, as one part. One player's pedals and bends would not suit another's notes."""
+        notes = self.notes.replace(instrument=instrument)
+        if len(self.parts) <= 1:
+            notes = notes.replace(part=len(self.parts))
+            return replace(self, notes=notes, parts=tuple(Part(instrument=instrument) for _ in self.parts), drums=None)
+        notes = notes.without_unisons()
+        notes = notes.replace(part=0, cents=100 * (notes.pitch - np.rint(notes.pitch)))
+        return replace(self, notes=notes, parts=(), drums=None, pedals=None, bends=None)
+
     def tables(self) -> dict[str, Any]:
         """Those that are known, by name."""
         return {name: table for name in TABLES if (table := getattr(self, name)) is not None}

@@ -25,7 +25,7 @@ from amt.formats.midi.players import PIANO, lanes_by_player
 from amt.formats.midi.ports import PITCHED_CHANNELS, on_ports
 from amt.music.events import Bends, Hits, Keys, Metres, Tempos
 from amt.music.notes import Notes
-from amt.music.performance import DRUM_PART, Part, Performance
+from amt.music.performance import DRUM_PART, Performance
 
 _DEFAULT_VELOCITY = 80
 _HIT_S = 0.05
@@ -52,7 +52,7 @@ class _Track:
 def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
     check_times(performance)
     if options.instrument is not None:
-        performance = _on_one_instrument(performance, options.instrument)
+        performance = performance.on_instrument(options.instrument)
     notes = performance.notes
     refuse_notes(notes, np.abs(notes.cents) > 12_700, "is bent by more than MIDI holds")
     refuse_notes(notes, outside_midi(notes.pitch - notes.cents / 100), "is outside MIDI 0 to 127")
@@ -79,18 +79,6 @@ def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) 
     file.write(midi.header_chunk(int(len(tracks) > 1), len(tracks), int(clock.ticks_per_quarter)))
     for track in tracks:
         file.write(midi.track_chunk(heapq.merge(track.metas, _in_order(track.messages), key=itemgetter(0))))
-
-
-def _on_one_instrument(performance: Performance, instrument: int) -> Performance:
-    """The pitched notes alone, as one part. One player's pedals and bends would not suit another's notes."""
-    notes = performance.notes.replace(instrument=instrument)
-    if len(performance.parts) <= 1:
-        notes = notes.replace(part=len(performance.parts))
-        parts = tuple(Part(instrument=instrument) for _ in performance.parts)
-        return replace(performance, notes=notes, parts=parts, drums=None)
-    notes = notes.without_unisons()
-    notes = notes.replace(part=0, cents=100 * (notes.pitch - np.rint(notes.pitch)))
-    return replace(performance, notes=notes, parts=(), drums=None, pedals=None, bends=None)
 
 
 def _grid(performance: Performance, tempo_bpm: float | None) -> tuple[Tempos, Metres]:
