@@ -41,6 +41,8 @@ class Network(nn.Module):
     """False where scores depend on how the audio is cut into chunks, as under an LSTM along time."""
     note_outputs: Mapping[str, int] = {}
     """In a network that is given notes too, and answers for each note instead of each frame: its outputs' widths."""
+    frame_outputs: Mapping[str, int] = {}
+    """In a network that has no heads, and gives each frame's outputs by name: their widths."""
 
 
 class Model(nn.Module):
@@ -54,7 +56,7 @@ class Model(nn.Module):
         self.frontend = frontend
         self.network = network
         self.heads = {head.name: head for head in heads}
-        if not (heads or network.note_outputs) or len(self.heads) < len(heads):
+        if not (heads or network.note_outputs or network.frame_outputs) or len(self.heads) < len(heads):
             raise AmtError(f"model.heads must name each head once, not [{', '.join(network.heads)}]")
         other_widths = {head.name: head.width(network.pitches) for head in heads if head.axis != "pitches"}
         self.readers = nn.ModuleDict(
@@ -71,7 +73,7 @@ class Model(nn.Module):
             past_frames=network.context_frames[0] + self.margin_frames,
             future_frames=network.context_frames[1] + self.margin_frames,
             streams=network.streams,
-            other_heads=other_widths | dict(network.note_outputs),
+            other_heads={**other_widths, **network.note_outputs, **network.frame_outputs},
         )
 
     def spectrum(self, samples: Tensor, trim_frames: int = 0) -> Tensor:
@@ -84,7 +86,10 @@ class Model(nn.Module):
         return spectrum[:, trim:-trim] if trim else spectrum
 
     def forward(self, samples: Tensor, trim_frames: int = 0) -> dict[str, Tensor]:
-        planes = self.network(self.spectrum(samples, trim_frames)).unbind(2)
+        outputs = self.network(self.spectrum(samples, trim_frames))
+        if self.network.frame_outputs:
+            return outputs
+        planes = outputs.unbind(2)
         if len(planes) != len(self.heads):
             raise AmtError(f"the network gives {len(planes)} planes for the heads [{', '.join(self.heads)}]")
         logits = dict(zip(self.heads, planes, strict=True))
@@ -105,7 +110,7 @@ class Scores(nn.Module):
     """A model's outputs as inference and ONNX have them, between 0 and 1.
 
     First any heads along the pitches, stacked as `[batch, frames, heads, pitches]`, and then each of the others.
-    The outputs for notes are left as they are.
+    The outputs of a network without heads are left as they are.
     """
 
     def __init__(self, model: Model) -> None:
@@ -114,8 +119,8 @@ class Scores(nn.Module):
 
     def forward(self, samples: Tensor, notes: Tensor | None = None) -> tuple[Tensor, ...]:
         signature = self.model.signature
-        if notes is not None:
-            answers = self.model.of_notes(samples, notes)
+        if not self.model.heads:
+            answers = self.model(samples) if notes is None else self.model.of_notes(samples, notes)
             return tuple(answers[name].float() for name in signature.other_heads)
         logits = self.model(samples)
         outputs = [logits[name] for name in signature.other_heads]

@@ -92,8 +92,11 @@ class Table:
 
     def retimed(self, origin_s: float, stretch: float = 1.0, start_s: float = 0.0) -> Self:
         """On a clock that reads `start_s` at `origin_s`, and on which everything lasts `stretch` times as long."""
-        times = {name: values for name, values in self.columns.items() if name.endswith("_s")}
-        moved = {name: (values - origin_s) * stretch + start_s for name, values in times.items()}
+        return self.warped(lambda time_s: (time_s - origin_s) * stretch + start_s)
+
+    def warped(self, clock: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """With every time as another clock reads it, which must not run backwards."""
+        moved = {name: clock(values) for name, values in self.columns.items() if name.endswith("_s")}
         return self._unchecked(self.columns | moved)
 
     def transposed(self, semitones: int) -> Self:

@@ -15,6 +15,7 @@ import torch
 from amt.complex.folding import fold_batch_norms
 from amt.errors import AmtError, first_line
 from amt.files.atomic import replacing
+from amt.frontends.cues import Cues
 from amt.models.base import Model, Scores
 from amt.models.methods.base import Method
 from amt.runtime.model_file import ModelFile
@@ -124,11 +125,14 @@ def _difference(model: Model, scorer: OnnxScorer) -> float:
 
 
 def _inputs(model: Model, batch: int, seconds: float) -> list[np.ndarray]:
-    """Samples and, for a model that is given notes, some that have nothing to do with them."""
+    """Samples and, for a model that is given notes, some that have nothing to do with them. Or else cues."""
+    rng = np.random.default_rng(0)
+    if isinstance(model.frontend, Cues):
+        frames = 1 + round(seconds * model.frontend.sample_rate)
+        return [rng.random((batch, frames, model.frontend.channels), np.float32) ** 4]
     samples = _music(batch, seconds, model.signature.sample_rate)
     if not model.network.note_outputs:
         return [samples]
-    rng = np.random.default_rng(0)
     onsets_s = rng.uniform(0, seconds, (batch, 1 + round(7 * seconds)))
     columns = [onsets_s, onsets_s + rng.uniform(0.1, 1, onsets_s.shape), rng.integers(30, 90, onsets_s.shape)]
     return [samples, np.stack(columns, axis=2, dtype=np.float32)]

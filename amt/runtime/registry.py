@@ -40,6 +40,7 @@ KINDS = {
         built_in={
             "cfp": "amt.frontends.cfp:CFP",
             "cqt": "amt.frontends.cqt:CQT",
+            "cues": "amt.frontends.cues:Cues",
             "fft": "amt.frontends.fft:FFT",
             "gammatone": "amt.frontends.gammatone:Gammatone",
             "hcqt": "amt.frontends.hcqt:HCQT",
@@ -66,6 +67,7 @@ KINDS = {
             "thk": "amt.models.networks.thk:THK",
             "parts": "amt.models.networks.parts:PartNetwork",
             "drums": "amt.models.networks.drums:DrumNetwork",
+            "beats": "amt.models.networks.beats:BeatNetwork",
             "cfp": "amt.models.methods.cfp:CFP",
             "dmd": "amt.models.methods.dmd:DMD",
             "esacf": "amt.models.methods.esacf:ESACF",
@@ -112,6 +114,7 @@ KINDS = {
             "notes": "amt.training.tasks.notes:NoteTask",
             "parts": "amt.training.tasks.parts:PartTask",
             "drums": "amt.training.tasks.drums:DrumTask",
+            "beats": "amt.training.tasks.beats:BeatTask",
         },
     ),
 }

@@ -9,7 +9,11 @@ import pkgutil
 from amt.inference.scorer import Scorer
 from amt.inference.transcriber import Stage
 
-_CLASSES = {"drums": "amt.stages.drums:DrumStage", "parts": "amt.stages.parts:PartStage"}
+_CLASSES = {
+    "drums": "amt.stages.drums:DrumStage",
+    "parts": "amt.stages.parts:PartStage",
+    "beats": "amt.stages.beats:BeatStage",
+}
 
 
 def build_stage(task: str, scorer: Scorer) -> Stage:

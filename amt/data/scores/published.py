@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from amt.data.scores.positions import beats_at
 from amt.errors import AmtError
 from amt.formats import read_bytes
 from amt.formats.key import key_signature
@@ -49,16 +50,20 @@ def pop909(song: Performance, folder: Path) -> Performance:
 
 
 def musicnet_table(path: Path) -> dict[int, Performance]:
-    """The pieces of a `.csv.xz` table of id, start_ms, end_ms, instrument and note, by their id."""
+    """The pieces of a `.csv.xz` table of id, start_ms, end_ms, instrument and note, by their id.
+
+    A sixth column, of each note's place in the score in quarters, gives them beats.
+    """
     try:
         with lzma.open(path, "rt") as file:
             rows = np.loadtxt(file, delimiter=",", skiprows=1, ndmin=2)
         pieces = {}
         for number in np.unique(rows[:, 0]):
-            _, start_ms, end_ms, instrument, pitch = rows[rows[:, 0] == number].T
+            own = rows[rows[:, 0] == number]
+            _, start_ms, end_ms, instrument, pitch, *places = own[np.lexsort((own[:, 4], own[:, 1]))].T
             notes = Notes.from_columns(start_ms / 1000, end_ms / 1000, pitch, instrument=instrument)
-            pieces[int(number)] = Performance(notes)
-    except (ValueError, EOFError, lzma.LZMAError, AmtError) as error:
+            pieces[int(number)] = Performance(notes, beats=beats_at(notes, places[0]) if places else None)
+    except (ValueError, IndexError, EOFError, lzma.LZMAError, AmtError) as error:
         raise AmtError(f"{path}: expected rows of id, start_ms, end_ms, instrument, note ({error})") from error
     return pieces
 

@@ -1,0 +1,34 @@
+"""The level at which a piece is counted, as the broad course of its tempo."""
+
+import numpy as np
+
+from amt.stages.beats.clock import FRAME_RATE
+from amt.stages.beats.outputs import PERIODS, chances
+from amt.viterbi import best_path
+
+_OCTAVES = np.log2(PERIODS)
+_BLUR = 0.12  # octaves by which single beats differ from the tempo
+_DOUBT = 0.01
+_DRIFT_COST = 60.0  # of a squared octave, from one second to the next
+_JUMP_COST = 25.0
+
+
+def beat_lengths_s(period_logits: np.ndarray) -> np.ndarray:
+    """For each second. It drifts freely, but leaps to another level only where the music leaves no doubt."""
+    apart = _OCTAVES[:, None] - _OCTAVES
+    seconds = np.split(period_logits, range(FRAME_RATE, len(period_logits), FRAME_RATE))
+    likely = np.array([chances(logits).mean(axis=0) for logits in seconds]) @ np.exp(-0.5 * (apart / _BLUR) ** 2)
+    change_costs = np.minimum(_DRIFT_COST * apart**2, _JUMP_COST)
+    path = best_path(np.log(likely + _DOUBT), -change_costs - 8 * np.abs(apart))
+    return _smoothed(PERIODS[path] / FRAME_RATE, reach=2)
+
+
+def course_of(beats_s: np.ndarray) -> np.ndarray:
+    """How long each beat but the last would be, without its rubato and its fermatas."""
+    lengths_s = np.pad(np.diff(beats_s), 3, mode="symmetric")
+    return _smoothed(np.median(np.lib.stride_tricks.sliding_window_view(lengths_s, 7), axis=1), reach=2)
+
+
+def _smoothed(lengths_s: np.ndarray, reach: int) -> np.ndarray:
+    padded = np.pad(np.log(lengths_s), reach, mode="edge")
+    return np.exp(np.convolve(padded, np.full(2 * reach + 1, 1 / (2 * reach + 1)), mode="valid"))
