@@ -45,7 +45,7 @@ class Take(NamedTuple):
 def take(rng: Rng, library: Library, least_s: float, least_beats: int) -> Take:
     """A passage of at least that length, unless its piece is shorter."""
     score, freedom = library.draw(rng)
-    stretch = np.exp(rng.normal(0, 0.1 if score.drums else 0.16))
+    stretch = np.exp(rng.normal(0, 0.1) if score.drums else rng.normal(-0.03, 0.17))
     start_s, stop_s = _passage(rng, score, least_s / stretch, least_beats)
     tables = {name: getattr(score, name) for name in ("notes", "drums", "beats", "metres")}
     tables = {name: table.excerpt(start_s, stop_s, stretch) for name, table in tables.items() if table is not None}
@@ -124,13 +124,13 @@ def _targets(beats: Beats, count: int) -> tuple[np.ndarray, ...]:
         return np.zeros(count), np.zeros(count), np.zeros((count, len(PERIODS))), np.zeros(count), np.zeros(count)
     times = beats.time_s
     nearest = np.searchsorted((times[1:] + times[:-1]) / 2, frame)
-    length = np.diff(times)[np.searchsorted(times[1:-1], frame)].clip(PERIODS[0], PERIODS[-1])
+    lengths = np.diff(times).clip(PERIODS[0], PERIODS[-1])
     is_known = (frame > times[0] - 2) & (frame < times[-1] + 2)
-    period = np.exp(-0.5 * (np.log2(length[:, None] / PERIODS).clip(-0.5, 0.5) / _PERIOD_WIDTH_OCTAVES) ** 2)
+    period = np.exp(-0.5 * (np.log2(lengths[:, None] / PERIODS).clip(-0.5, 0.5) / _PERIOD_WIDTH_OCTAVES) ** 2)
     return (
         np.exp(-0.5 * ((frame - times[nearest]).clip(-5, 5) / _BEAT_WIDTH_FRAMES) ** 2),
         beats.place[nearest] == 1,
-        period / period.sum(axis=1, keepdims=True),
+        (period / period.sum(axis=1, keepdims=True))[np.searchsorted(times[1:-1], frame)],
         is_known,
         is_known & (beats.place[nearest] > 0),
     )

@@ -41,7 +41,7 @@ def _ritardandos(rng: Rng, count: int, bar_lines: np.ndarray) -> np.ndarray:
     for bar_line in bar_lines[rng.random(len(bar_lines)) < np.where(in_phrase, 0.6, 0.06)].tolist():
         steps_before = bar_line + _STEPS * pick(rng, (0, 0, 0, 0, 1, -1)) - 1 - np.arange(count)
         fading = np.exp(-steps_before.clip(min=0) / log_uniform(rng, 0.7, 2.5 * every))
-        slowing += rng.exponential(0.14 + 0.03 * every) * fading * (steps_before >= 0)
+        slowing += rng.exponential(0.17 + 0.04 * every) * fading * (steps_before >= 0)
     return slowing
 
 

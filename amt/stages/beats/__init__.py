@@ -58,7 +58,10 @@ class BeatStage:
         else:
             clock = Clock.even(start_s)
             outputs = hear(self.scorer, music, clock, stop_s, metre)
-            if not is_hinted and chances(outputs["metre"])[clock.frames(onsets_s).astype(int), -1].mean() > _SURELY_FREE:
+            if (
+                not is_hinted
+                and chances(outputs["metre"])[clock.frames(onsets_s).astype(int), -1].mean() > _SURELY_FREE
+            ):
                 return None
             beat_s = tempo.beat_lengths_s(outputs["period"])
             clock = Clock.following(start_s + np.arange(len(beat_s)), beat_s, start_s)

@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amt.formats.musicxml.timeline import beats_in_bar
+from amt.music.signatures import Metre, beats_in_bar
 from amt.stages.beats.outputs import METRES, chances
 from amt.viterbi import best_path
-
-type Metre = tuple[int, int]
 
 _METRE_WEIGHT = 0.35
 _DOUBT = 0.01

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from amt.formats.musicxml.timeline import beats_in_bar
 from amt.music.events import Beats, Metres
+from amt.music.signatures import beats_in_bar
 from amt.stages.beats.bars import Bar
 
 _EVEN = 0.08  # the most by which the beats of a bar that is truly odd differ from their neighbours

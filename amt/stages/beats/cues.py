@@ -3,6 +3,7 @@
 No cue depends on the key or on the loudness of the whole. Times here are frames, from the first of the excerpt.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,18 +89,19 @@ def _endings(notes: Notes, count: int) -> np.ndarray:
 def _harmony(notes: Notes, count: int) -> np.ndarray:
     """The chord and its bass as degrees of the prevailing scale, and how much each changes across the frame."""
     roll = _roll(notes, count)
-    sounding = roll.sum(axis=1, keepdims=True)
-    chord = roll.reshape(count, -1, 12).sum(axis=1)
+    chord = roll.reshape(count, -1, 12).sum(axis=1, dtype=np.int8).astype(np.float32)
+    sounding = chord.sum(axis=1, keepdims=True)
     lowest = roll.argmax(axis=1)
-    bass = np.eye(12, dtype=np.float32)[lowest % 12] * (sounding > 0) * np.interp(lowest, [45, 72], [1, 0.2])[:, None]
-    tonic = (_sums(chord, _KEY_REACH, _KEY_REACH) @ _MAJOR_SCALES.T).argmax(axis=1)
+    bass = np.zeros_like(chord)
+    bass[np.arange(count), lowest % 12] = np.interp(lowest, [45, 72], [1, 0.2]) * (sounding[:, 0] > 0)
+    tonic = (_sums(chord, _KEY_REACH) @ _MAJOR_SCALES.T).argmax(axis=1)
     degrees = (tonic[:, None] + np.arange(12)) % 12
     columns = [
         np.log1p(sounding),
         np.sqrt(np.take_along_axis(chord, degrees, axis=1)),
         np.take_along_axis(bass, degrees, axis=1),
-        *(_change(chord, reach) for reach in _HARMONY_REACHES),
-        *(_change(bass, reach) for reach in _HARMONY_REACHES[1:]),
+        *_changes(chord, _HARMONY_REACHES),
+        *_changes(bass, _HARMONY_REACHES[1:]),
     ]
     return np.column_stack(columns)
 
@@ -116,21 +118,27 @@ def _attacks(attacks: Attacks, count: int) -> np.ndarray:
 
 
 def _roll(notes: Notes, count: int) -> np.ndarray:
-    """Ones and zeros `[frames, 132]`, where keys are down."""
+    """Booleans `[frames, 132]`, where keys are down."""
     key = np.rint(notes.pitch).astype(int).clip(0, 127)
     first = np.rint(notes.onset_s)
     stop = np.rint(notes.release_s).clip(first + 2, first + _RINGING)
     steps = np.zeros((count + 1, 132), np.int16)
     np.add.at(steps, (first.astype(int).clip(0, count), key), 1)
     np.add.at(steps, (stop.astype(int).clip(0, count), key), -1)
-    return (steps[:-1].cumsum(axis=0, dtype=np.int16) > 0).astype(np.float32)
+    return steps[:-1].cumsum(axis=0, dtype=np.int16) > 0
 
 
-def _change(classes: np.ndarray, reach: int) -> np.ndarray:
+def _changes(classes: np.ndarray, reaches: Sequence[int]) -> list[np.ndarray]:
     """Twice the cosine distance from what sounds before each frame to what sounds from it on."""
-    before = _sums(classes, reach, -1) + 1e-3
-    after = _sums(classes, 0, reach - 1) + 1e-3
-    return 2 - 2 * np.vecdot(before, after) / np.sqrt(np.vecdot(before, before) * np.vecdot(after, after))
+    margin = max(reaches)
+    totals = np.pad(classes.T, ((0, 0), (margin + 1, margin))).cumsum(axis=1)
+    changes = []
+    for reach in reaches:
+        sums = totals[:, reach:] - totals[:, :-reach] + 1e-2
+        sums /= np.sqrt(np.square(sums).sum(axis=0))
+        before, after = (sums[:, first : first + len(classes)] for first in (margin - reach, margin))
+        changes.append(2 - 2 * (before * after).sum(axis=0))
+    return changes
 
 
 def _nearly_highest(pitch: np.ndarray, frame: np.ndarray, count: int, reach: int) -> np.ndarray:
@@ -143,7 +151,7 @@ def _nearly_highest(pitch: np.ndarray, frame: np.ndarray, count: int, reach: int
 def _usual(values: np.ndarray, frame: np.ndarray, count: int, reach: int) -> np.ndarray:
     """For each note, the mean over those that start within reach."""
     totals = np.column_stack([np.bincount(frame, values, count), np.bincount(frame, minlength=count)])
-    total, number = _sums(totals, reach, reach)[frame].T
+    total, number = _sums(totals, reach)[frame].T
     return total / number
 
 
@@ -156,11 +164,10 @@ def _since_last(kinds: np.ndarray, times: np.ndarray) -> np.ndarray:
     return gaps + 0.1
 
 
-def _sums(values: np.ndarray, past: int, future: int) -> np.ndarray:
-    """Over the frames from `past` before each to `future` after it."""
-    totals = np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
-    frame = np.arange(len(values))
-    return totals[(frame + future + 1).clip(0, len(values))] - totals[(frame - past).clip(min=0)]
+def _sums(values: np.ndarray, reach: int) -> np.ndarray:
+    """Over the frames within reach of each."""
+    totals = np.pad(values, ((reach + 1, reach), (0, 0))).cumsum(axis=0)
+    return totals[2 * reach + 1 :] - totals[: len(values)]
 
 
 def _soft_bins(values: np.ndarray, centres: np.ndarray) -> np.ndarray:
