@@ -8,8 +8,7 @@ import numpy as np
 
 from amt.data.labels import COMPANION_SUFFIXES, agreed_suffix, with_companions
 from amt.formats import format_of, read_performance, suffix_of
-from amt.formats.midi.beats import read_beats
-from amt.formats.midi.clock import Clock
+from amt.formats.midi.beats import sequencer_beats
 from amt.metrics.notes import match_notes
 from amt.metrics.performance import Marks, as_mirex, mark
 from amt.metrics.tolerances import Tolerances
@@ -69,12 +68,10 @@ def _read_notes(path: Path, pitch_unit: str | None, time_unit: str | None) -> Pe
     estimate = as_mirex(read_performance(path, pitch_unit, time_unit))
     if format_of(path) != "midi" or not estimate.tempos:
         return estimate
-    # Labels have beats only if their notes follow the grid. An estimate's grid is its answer, right or wrong, so it
-    # is fitted only to its own start, and it runs on after the last note as it does in a sequencer.
-    start_s = np.zeros(1)
+    # Labels have beats only if their notes follow the grid. An estimate's grid is its answer, right or wrong, and it
+    # runs on after the last note as it does in a sequencer.
     end_s = max(estimate.end_s, estimate.tempos.time_s[-1]) + _LAST_BARS_S
-    clock = Clock.for_writing(estimate.tempos, estimate.tempos.time_s, end_s)
-    return replace(estimate, beats=read_beats(clock, estimate.metres, start_s, end_s))
+    return replace(estimate, beats=sequencer_beats(estimate.tempos, estimate.metres, end_s))
 
 
 def _completed(estimate: Performance, other: Performance) -> Performance:

@@ -6,10 +6,10 @@ from typing import Any
 
 from amt.errors import AmtError
 from amt.formats.base import Format, Source
-from amt.formats.key import key_signature
 from amt.music.events import Beats, Keys
 from amt.music.notes import Notes
 from amt.music.performance import Part, Performance
+from amt.music.signatures import Key
 
 _GUITAR = Part("guitar", 26)
 _GUITARSET_STRINGS = list("012345")
@@ -67,7 +67,7 @@ def _keys(annotations: list[Annotation]) -> Keys | None:
         if match := _KEY.fullmatch(key["value"]):
             letter, accidental, mode = match.groups()
             minor = mode in ("minor", "aeolian")
-            rows.append((key["time"], key_signature(letter, {"#": 1, "b": -1, "": 0}[accidental], minor), minor))
+            rows.append((key["time"], *Key.spelled(letter, {"#": 1, "b": -1, "": 0}[accidental], minor)))
     return Keys(rows) if rows else None
 
 

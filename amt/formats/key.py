@@ -7,36 +7,27 @@ from amt.formats.base import Format, LineError, Source, WriteOptions, known_tabl
 from amt.formats.text.cells import COMMENT, number, read_rows
 from amt.music.events import Keys
 from amt.music.performance import Performance
+from amt.music.signatures import Key, key_named
 
-_FIFTHS = "FCGDAEB"
-_LINE = re.compile(
-    r"(?:(?P<time>\d[\d.,]*) +)?(?:key[ :=]*)?"
-    r"(?P<letter>[A-G])[ _-]?(?:(?P<sharp>[#♯]|sharp)|(?P<flat>[b♭]|flat))?[ :_-]*(?P<mode>maj(?:or)?|min(?:or)?|m)?",
-    re.IGNORECASE,
-)
+_LINE = re.compile(r"(?:(?P<time>\d[\d.,]*) +)?(?:key[ :=]*)?(?P<name>.*)", re.IGNORECASE)
 
 
 def key_signature(letter: str, accidental: int, minor: bool) -> int:
-    """The sharps of a key, where flats are negative. One that no signature spells, as D# major, gets its twin's."""
-    sharps = _FIFTHS.index(letter.upper()) - 1 + 7 * accidental - 3 * minor
-    return sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5
+    return Key.spelled(letter, accidental, minor).sharps
 
 
 def read_key(source: Source) -> Performance:
-    """`Eb major`, `Eb:maj`, `E-flat major` and `Eb` are one key, and `C#m` is a minor one."""
     rows: list[tuple[float, int, bool]] = []
     title = None
     for line, cells in read_rows(source.data):
         text = " ".join(filter(None, cells))
         fault = LineError(f"line {line}: {text[:40]!r} is not a key such as Eb major or F# minor")
-        if key := _LINE.fullmatch(text):
-            if key["letter"].islower() and not key["mode"]:  # which some write for minor
-                raise fault
-            time_s = number(key["time"] or "0")
-            if time_s is None or (rows and not key["time"]):
+        match = _LINE.fullmatch(text)
+        if match and (key := key_named(match["name"])):
+            time_s = number(match["time"] or "0")
+            if time_s is None or (rows and not match["time"]):
                 raise LineError(f"line {line}: where there are several keys, each needs its time in seconds before it")
-            minor = key["mode"] == "m" or (key["mode"] or "").lower().startswith("min")
-            rows.append((time_s, key_signature(key["letter"], bool(key["sharp"]) - bool(key["flat"]), minor), minor))
+            rows.append((time_s, *key))
         elif not COMMENT.match(text):
             if rows or number(cells[0]) is not None:
                 raise fault
@@ -48,11 +39,9 @@ def read_key(source: Source) -> Performance:
 
 def write_key(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
     keys = known_table(performance, "keys")
-    for time_s, sharps, minor in zip(keys.time_s, keys.sharps, keys.minor, strict=True):
-        accidental, letter = divmod(sharps + 1 + 3 * minor, 7)
-        name = _FIFTHS[letter] + {-1: "b", 0: "", 1: "#"}[accidental]
+    for time_s, key in zip(keys.time_s, keys, strict=True):
         start = f"{time_s:.4f}\t" if len(keys) > 1 else ""
-        file.write(f"{start}{name} {'minor' if minor else 'major'}\n".encode())
+        file.write(f"{start}{key.name}\n".encode())
 
 
 FORMATS = [Format("key", ".key", read_key, write_key, (".key.txt",), companion=True)]

@@ -48,13 +48,10 @@ def key_metrics(reference: Performance, estimate: Performance) -> Metrics:
 
 def _main_key(performance: Performance) -> str:
     """As mir_eval writes it, with X for none."""
-    keys = performance.keys
-    if not keys:
+    if not performance.keys:
         return "X"
-    lengths_s = np.diff(keys.time_s, append=max(performance.end_s, keys.time_s[-1]))
-    number = 2 * keys.tonic + keys.minor
-    longest = np.bincount(number, lengths_s)[number].argmax()
-    return f"{_TONICS[keys.tonic[longest]]} {'minor' if keys.minor[longest] else 'major'}"
+    key = performance.keys.longest(performance.end_s)
+    return f"{_TONICS[key.tonic]} {'minor' if key.minor else 'major'}"
 
 
 def _within_labels(reference: Beats, estimate: Beats, tolerances: Tolerances) -> Beats:

@@ -3,9 +3,13 @@
 Bends, tempos, metres and keys each hold from their time until the next one's.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from amt.errors import AmtError
+from amt.music.signatures import Key, Metre
 from amt.music.table import Column, Table
 
 SUSTAIN = 64
@@ -80,6 +84,11 @@ class Beats(Table):
     def downbeats_s(self) -> np.ndarray:
         return self.time_s[self.place == 1]
 
+    @property
+    def per_minute(self) -> float:
+        """The median tempo of two or more beats."""
+        return 60 / float(np.median(np.diff(np.unique(self.time_s))))
+
 
 class Tempos(Table):
     """A sequencer's tempo map. It need not be the music's: that is what `Beats` are."""
@@ -93,6 +102,13 @@ class Metres(Table):
     numerator = Column(lowest=1, highest=255, whole=True)
     denominator = Column(lowest=1, highest=256, whole=True)
 
+    def longest(self, end_s: float) -> Metre:
+        """The one that holds for most of the time up to `end_s`."""
+        return _longest(self, self.time_s, end_s)
+
+    def __iter__(self) -> Iterator[Metre]:
+        return zip(self.numerator.tolist(), self.denominator.tolist(), strict=True)
+
 
 class Keys(Table):
     time_s = Column()
@@ -103,7 +119,21 @@ class Keys(Table):
     @property
     def tonic(self) -> np.ndarray:
         """As a pitch class, where C is 0."""
-        return (7 * self.sharps + 9 * self.minor) % 12
+        return np.array([key.tonic for key in self], dtype=int)
+
+    def longest(self, end_s: float) -> Key:
+        """The one that holds for most of the time up to `end_s`."""
+        return _longest(self, self.time_s, end_s)
 
     def transposed(self, semitones: int) -> Keys:
         return self.replace(sharps=(self.sharps + 7 * semitones + 5) % 12 - 5) if semitones % 12 else self
+
+    def __iter__(self) -> Iterator[Key]:
+        return map(Key, self.sharps.tolist(), self.minor.astype(bool).tolist())
+
+
+def _longest[Value](values: Iterable[Value], starts_s: np.ndarray, end_s: float) -> Value:
+    totals_s: dict[Value, float] = defaultdict(float)
+    for value, length_s in zip(values, np.diff(starts_s, append=max(end_s, starts_s[-1])), strict=True):
+        totals_s[value] += length_s
+    return max(totals_s, key=totals_s.__getitem__)

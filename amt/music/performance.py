@@ -97,6 +97,11 @@ class Performance:
         return max(self.notes.end_s, float(self.drums.time_s[-1]) if self.drums else 0.0)
 
     @property
+    def onsets_s(self) -> np.ndarray:
+        """Of the notes and the drum hits, in order."""
+        return np.sort(np.append(self.notes.onset_s, (self.drums or Hits()).time_s))
+
+    @property
     def notes_without_players(self) -> Notes:
         """For where no player can be named. A transcription heard each unison as one note, and labels keep theirs."""
         is_transcription = self.activity is not None

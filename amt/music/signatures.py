@@ -37,6 +37,11 @@ class Key(NamedTuple):
         return cls(sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5, minor)
 
     @property
+    def tonic(self) -> int:
+        """As a pitch class, where C is 0."""
+        return (7 * self.sharps + 9 * self.minor) % 12
+
+    @property
     def name(self) -> str:
         """Such as `Eb major`."""
         accidental, letter = divmod(self.sharps + 1 + 3 * self.minor, 7)

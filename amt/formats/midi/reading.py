@@ -38,8 +38,7 @@ def read_midi(source: Source) -> Performance:
 
     metres = Metres(_timed(clock, _metres(metas))) or None
     keys = Keys(_timed(clock, _keys(metas))) or None
-    onsets_s = np.append(performance.notes.onset_s, (performance.drums or Hits()).time_s)
-    beats = read_beats(clock, metres, onsets_s, performance.end_s)
+    beats = read_beats(clock, metres, performance.onsets_s, performance.end_s)
     says_nothing = beats is None and clock.quarter_us.tolist() == [DEFAULT_QUARTER_US]
     tempos = None if says_nothing else clock.tempos().between(0.0, MAX_S)
     return replace(performance, beats=beats, tempos=tempos, metres=metres, keys=keys)

@@ -17,18 +17,20 @@ from numpy.typing import ArrayLike
 from amt.errors import AmtError
 from amt.formats.base import WriteOptions, check_times, outside_midi, refuse_notes
 from amt.formats.midi import container as midi
-from amt.formats.midi.beats import grid_of
 from amt.formats.midi.clock import Clock
 from amt.formats.midi.concert_pitch import Stretches, stating_event, stretches_of, tuning_parameters
+from amt.formats.midi.grid import grid_of
 from amt.formats.midi.lanes import Lane, keys_of
 from amt.formats.midi.players import PIANO, lanes_by_player
 from amt.formats.midi.ports import PITCHED_CHANNELS, on_ports
-from amt.music.events import Bends, Hits, Keys, Metres, Tempos
+from amt.music.events import Bends, Hits, Keys, Metres
 from amt.music.notes import Notes
 from amt.music.performance import DRUM_PART, Performance
+from amt.music.score import beat_length
 
 _DEFAULT_VELOCITY = 80
 _HIT_S = 0.05
+_CLOCKS_PER_QUARTER = 24
 _BLOCK_MESSAGES = 4096
 _NO_MESSAGES = np.zeros((0, 5), np.int32)
 
@@ -60,11 +62,11 @@ def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) 
     if drums and drums.time_s[0] < 0:
         raise AmtError(f"the drum hit at {drums.time_s[0]:g} s lies before the start")
 
-    tempos, metres = _grid(performance, options.tempo_bpm)
+    tempos, metres, keys = grid_of(performance, options.tempo_bpm)
     exact_s = np.concatenate([notes.onset_s, notes.release_s, drums.time_s])
     clock = Clock.for_writing(tempos, exact_s, _last_event_s(performance))
     stretches = stretches_of(performance, clock)
-    conductor = _conductor(clock, metres, performance.keys or Keys(), stretches)
+    conductor = _conductor(clock, metres, keys, stretches)
     tracks = [track for _, track in sorted(_pitched_tracks(performance, clock, stretches), key=itemgetter(0))]
     if drums:
         tracks.append(_drum_track(drums, clock))
@@ -81,19 +83,6 @@ def write_midi(performance: Performance, file: BinaryIO, options: WriteOptions) 
         file.write(midi.track_chunk(heapq.merge(track.metas, _in_order(track.messages), key=itemgetter(0))))
 
 
-def _grid(performance: Performance, tempo_bpm: float | None) -> tuple[Tempos, Metres]:
-    metres = performance.metres or Metres()
-    if tempo_bpm is not None:  # later metres would no longer start on bar lines
-        return Tempos([(0.0, tempo_bpm)]), metres.select(slice(1)).replace(time_s=np.zeros(min(len(metres), 1)))
-    if not performance.tempos and performance.beats:
-        beats = performance.beats
-        beats = beats.select((beats.time_s >= 0) & (np.diff(beats.time_s, prepend=-np.inf) > 0.02))
-        if len(beats) > 1:
-            tempos, bars = grid_of(beats, metres or None)
-            return tempos, bars or Metres()
-    return performance.tempos or Tempos(), metres
-
-
 def _last_event_s(performance: Performance) -> float:
     last_s = max((time_s for time_s, _ in performance.tuning_changes), default=0.0)
     for table in performance.tables().values():
@@ -107,12 +96,13 @@ def _conductor(clock: Clock, metres: Metres, keys: Keys, stretches: Stretches) -
     events = [(tick, stating_event(hz)) for tick, hz in stretches]
     for tick, quarter_us in zip(clock.change_ticks.tolist(), clock.quarter_us.tolist(), strict=True):
         events.append((tick, midi.meta_event(midi.TEMPO, quarter_us.to_bytes(3))))
-    for time_s, numerator, denominator in zip(metres.time_s, metres.numerator, metres.denominator, strict=True):
+    for time_s, (numerator, denominator) in zip(metres.time_s, metres, strict=True):
         if denominator.bit_count() != 1:
             raise AmtError(f"the metre {numerator}/{denominator} at {time_s:g} s is one that MIDI cannot hold")
-        data = bytes([numerator, int(denominator).bit_length() - 1, 24, 8])  # with a click on each quarter
+        click = np.clip(int(_CLOCKS_PER_QUARTER * beat_length((numerator, denominator))), 1, 255)
+        data = bytes([numerator, denominator.bit_length() - 1, click, 8])
         events.append((int(clock.ticks(time_s)), midi.meta_event(midi.METRE, data)))
-    for time_s, sharps, minor in zip(keys.time_s, keys.sharps, keys.minor, strict=True):
+    for time_s, (sharps, minor) in zip(keys.time_s, keys, strict=True):
         events.append((int(clock.ticks(time_s)), midi.meta_event(midi.KEY, bytes([sharps % 256, minor]))))
     return sorted(events, key=itemgetter(0))
 
