@@ -48,9 +48,9 @@ class BeatNetwork(Network):
         self.output = nn.Sequential(nn.BatchNorm1d(channels), nn.Conv1d(channels, sum(WIDTHS.values()), 1))
 
     def forward(self, cues: Tensor) -> dict[str, Tensor]:
-        features = self.before(cues.mT)
+        features = self.before(cues.transpose(1, 2))
         features = features + self.slow(features)[:, :, : features.shape[2]]
-        logits = self.output(self.after(features)).mT
+        logits = self.output(self.after(features)).transpose(1, 2)
         return dict(zip(WIDTHS, logits.split(list(WIDTHS.values()), dim=2), strict=True))
 
 
@@ -73,4 +73,4 @@ class _Attention(nn.Module):
         self.layer = nn.TransformerEncoderLayer(channels, 4, channels, dropout, batch_first=True, norm_first=True)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.layer(features.mT).mT
+        return self.layer(features.transpose(1, 2)).transpose(1, 2)
