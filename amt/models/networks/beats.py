@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from amt.frontends.base import Frontend
 from amt.models.base import Network
+from amt.models.layers.attention import Attention
 from amt.settings import Count, Share, Whole
 from amt.stages.beats.outputs import WIDTHS
 
@@ -70,7 +71,7 @@ class _Convolution(nn.Sequential):
 class _Attention(nn.Module):
     def __init__(self, channels: int, dropout: float) -> None:
         super().__init__()
-        self.layer = nn.TransformerEncoderLayer(channels, 4, channels, dropout, batch_first=True, norm_first=True)
+        self.layer = Attention(channels, heads=4, hidden=channels, dropout=dropout)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.layer(features.transpose(1, 2)).transpose(1, 2)

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from amt.frontends.base import Frontend
 from amt.models.base import Network
+from amt.models.layers.attention import Attention
 from amt.models.layers.note_patches import ATTACK_POINTS, NotePatches
 from amt.music.timbres import ALL_SEATS, MOST_SEATS, STRAY
 from amt.settings import Count, Share
@@ -53,7 +54,7 @@ class PartNetwork(Network):
         self.voiceprint = nn.Linear(width, _VOICEPRINT)
         self.place = nn.Linear(_REGISTERS + 2 * _RELATIONS + 1, width)
         self.biases = nn.Sequential(nn.Linear(_RELATIONS, 24), nn.ReLU(), nn.Linear(24, layers * attention_heads))
-        self.blocks = nn.ModuleList(_Attention(width, attention_heads, dropout) for _ in range(layers))
+        self.blocks = nn.ModuleList(Attention(width, attention_heads, 2 * width, dropout) for _ in range(layers))
         self.output = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, sum(self.note_outputs.values()) - _VOICEPRINT)
         )
@@ -117,30 +118,6 @@ class _AlongTime(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         padded = F.pad(self.norm(x), (0, 0, 1, 1))
         return x + F.relu(self.mix(torch.cat([padded[:, :, :-2], padded[:, :, 1:-1], padded[:, :, 2:]], dim=3)))
-
-
-class _Attention(nn.Module):
-    """A transformer's block, with a bias `[batch, heads, notes, notes]`."""
-
-    def __init__(self, width: int, heads: int, dropout: float) -> None:
-        super().__init__()
-        self.heads = heads
-        self.projection = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
-        self.merge = nn.Linear(width, width)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width),
-            nn.Linear(width, 2 * width),
-            nn.ReLU(),
-            nn.Dropout(dropout),
-            nn.Linear(2 * width, width),
-        )
-
-    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
-        by_head = self.projection(x).reshape(x.shape[0], x.shape[1], 3 * self.heads, -1).transpose(1, 2)
-        query, key, value = by_head.chunk(3, dim=1)
-        attended = F.scaled_dot_product_attention(query, key, value, bias.to(query.dtype))
-        x = x + self.merge(attended.transpose(1, 2).reshape(x.shape))
-        return x + self.feed_forward(x)
 
 
 def _register(pitch: Tensor) -> Tensor:
