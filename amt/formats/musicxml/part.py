@@ -6,9 +6,9 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from amt.errors import AmtError
+from amt.music.score import VELOCITIES
 
 _STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
-_VELOCITIES = {"ppp": 16, "pp": 33, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126}
 _FORTE = 90  # the velocity of which MusicXML's dynamics are percentages
 _QUARTERS = {"whole": 4.0, "half": 2.0, "quarter": 1.0, "eighth": 0.5, "16th": 0.25}
 _GRACE_QUARTERS = 0.125
@@ -159,7 +159,7 @@ class PartReader:
         tempo = number(played["tempo"], "a tempo", lowest=0) if "tempo" in played else _metronome_mark(direction)
         if tempo:
             self._mark(self.tempos, tempo)
-        printed = [_VELOCITIES.get(sign.tag, 0) for dynamics in direction.iter("dynamics") for sign in dynamics]
+        printed = [VELOCITIES.get(sign.tag, 0) for dynamics in direction.iter("dynamics") for sign in dynamics]
         is_accent = printed == [0]  # such as sf, which does not last
         velocity = _velocity(played.get("dynamics")) or max(printed, default=0)
         if velocity and not is_accent:

@@ -9,15 +9,11 @@ from numpy.typing import ArrayLike
 from amt.errors import AmtError
 from amt.formats.musicxml.part import Head, Mark, PartReader
 from amt.music.events import Beats, Keys, Metres, Tempos
+from amt.music.signatures import beats_in_bar
 
 _DEFAULT_QUARTERS_PER_MINUTE = 120.0
 _MAX_BEATS = 1_000_000
 _TOLERANCE = 1e-3
-
-
-def beats_in_bar(numerator: int) -> int:
-    """In compound time a beat is three units: 6/8 has two."""
-    return numerator // 3 if numerator > 3 and numerator % 3 == 0 else numerator
 
 
 class Timeline:
