@@ -16,6 +16,8 @@ So no tuplet crosses a beat or lies inside another. Nothing is shorter than a 12
 from dataclasses import dataclass
 from fractions import Fraction
 
+from amt.music.signatures import COMMON_TIME, Metre, beats_in_bar
+
 VELOCITIES = {"ppp": 16, "pp": 33, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112, "fff": 126}
 """The MIDI velocity that each dynamic mark stands for."""
 
@@ -28,7 +30,7 @@ class Bar:
 
     It is whole beats or, after the first beat's start, a plain half, third or quarter of a beat more.
     """
-    metre: tuple[int, int] = (4, 4)
+    metre: Metre = COMMON_TIME
     sharps: int = 0
     """In the sounding key's signature, where flats count as negative."""
     minor: bool = False
@@ -46,10 +48,10 @@ class Bar:
         return beat_length(self.metre)
 
 
-def beat_length(metre: tuple[int, int]) -> Fraction:
+def beat_length(metre: Metre) -> Fraction:
     """The metre's unit, or three of them in compound time."""
     numerator, denominator = metre
-    return Fraction(12 if numerator % 3 == 0 and numerator > 3 else 4, denominator)
+    return Fraction(4 * numerator, denominator * beats_in_bar(numerator))
 
 
 @dataclass(frozen=True, slots=True)

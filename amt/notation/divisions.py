@@ -16,8 +16,8 @@ type Levels = dict[int, int]
 @dataclass(frozen=True, eq=False)
 class Division:
     levels: Levels
-    share: float
-    """Roughly, of all divided beats."""
+    rarity: float
+    """The negative log of its chance. Fine and odd divisions can fit anything, so theirs is exaggerated."""
     step: int
     """The ticks of its shortest note value."""
     is_cross_rhythm: bool = False
@@ -38,50 +38,51 @@ def _even(*factors: int) -> Levels:
     return _joined(*[_even(*factors[1:])] * factors[0]) if factors else {0: 0}
 
 
-def _division(levels: Levels, share: float) -> Division:
-    return Division(levels, share, min(end - start for start, end in zip(levels, [*levels, TICKS][1:], strict=True)))
+def _division(levels: Levels, rarity: float) -> Division:
+    return Division(levels, rarity, min(end - start for start, end in zip(levels, [*levels, TICKS][1:], strict=True)))
 
 
-def _against(one: Levels, other: Levels, share: float) -> Division:
+def _against(one: Levels, other: Levels, rarity: float) -> Division:
     step = TICKS // max(len(one), len(other))
-    return Division({tick: min(tick, 1) for tick in sorted(one | other)}, share, step, is_cross_rhythm=True)
+    return Division({tick: min(tick, 1) for tick in sorted(one | other)}, rarity, step, is_cross_rhythm=True)
 
 
+EIGHTHS = _division(_even(2), 0.7)
 _OF_PLAIN_BEATS = (
-    _division(_even(2), 0.45),
-    _division(_even(2, 2), 0.35),
-    _division(_even(3), 0.08),
-    _division(_even(2, 2, 2), 0.04),
-    _division(_even(2, 3), 0.02),
-    _division(_even(3, 2), 0.005),
-    _division(_joined(_even(2), _even(3)), 0.004),
-    _division(_joined(_even(3), _even(2)), 0.002),
-    _division(_even(2, 2, 2, 2), 0.003),
-    _division(_even(2, 2, 3), 0.002),
-    _division(_even(5), 0.001),
-    _division(_even(7), 0.0005),
-    _division(_even(2, 5), 0.0002),
-    _against(_even(2), _even(3), 0.005),
-    _against(_even(2, 2), _even(3), 0.001),
-    _against(_even(2, 2), _even(2, 3), 0.001),
+    EIGHTHS,
+    _division(_even(2, 2), 1.0),
+    _division(_even(3), 3.0),
+    _division(_even(2, 2, 2), 4.0),
+    _division(_even(2, 3), 5.0),
+    _division(_even(3, 2), 7.0),
+    _division(_joined(_even(2), _even(3)), 7.5),
+    _division(_joined(_even(3), _even(2)), 8.5),
+    _division(_even(2, 2, 2, 2), 8.0),
+    _division(_even(2, 2, 3), 8.5),
+    _division(_even(5), 9.5),
+    _division(_even(7), 10.5),
+    _division(_even(2, 5), 11.5),
+    _against(_even(2), _even(3), 7.0),
+    _against(_even(2, 2), _even(3), 9.5),
+    _against(_even(2, 2), _even(2, 3), 9.5),
 )
 _OF_DOTTED_BEATS = (
-    _division(_even(3), 0.6),
-    _division(_even(3, 2), 0.3),
-    _division(_even(3, 2, 2), 0.03),
-    _division(_even(2), 0.01),
-    _division(_even(3, 3), 0.01),
-    _division(_even(2, 2), 0.003),
-    _division(_joined(_even(2), _even(2), _even(3)), 0.002),
-    _division(_joined(_even(2), _even(3), _even(2)), 0.001),
-    _division(_joined(_even(3), _even(2), _even(2)), 0.001),
-    _division(_even(3, 2, 3), 0.002),
-    _division(_even(3, 2, 2, 2), 0.002),
-    _division(_even(5), 0.0005),
-    _division(_even(7), 0.0005),
-    _against(_even(2), _even(3), 0.003),
+    _division(_even(3), 0.5),
+    _division(_even(3, 2), 1.0),
+    _division(_even(3, 2, 2), 4.5),
+    _division(_even(2), 6.0),
+    _division(_even(3, 3), 6.0),
+    _division(_even(2, 2), 8.0),
+    _division(_joined(_even(2), _even(2), _even(3)), 8.5),
+    _division(_joined(_even(2), _even(3), _even(2)), 9.5),
+    _division(_joined(_even(3), _even(2), _even(2)), 9.5),
+    _division(_even(3, 2, 3), 8.5),
+    _division(_even(3, 2, 2, 2), 8.5),
+    _division(_even(5), 10.5),
+    _division(_even(7), 10.5),
+    _against(_even(2), _even(3), 8.0),
 )
-UNDIVIDED = _division(_even(), 1e-6)
+UNDIVIDED = _division(_even(), 14.0)
 
 
 @cache

@@ -13,16 +13,17 @@ from amt.notation.divisions import Division
 from amt.notation.timeline import TICKS
 
 # The weight of a note that passes over some slots, where one that goes on to the next has 1.
-_PLAIN = 0.4
-_DOTTED = 0.25
+_PLAIN = 0.3
+_DOTTED = 0.3
 _SYNCOPATED = 0.03
 _GAP_IN_RUN = 0.02
 
 _UNDIVIDED = 0.3  # the chance that a note on the beat is the beat's only one
 _SILENT_BEAT = 0.15  # that a beat's first note comes after the beat
-_SAME_DIVISION = 0.6
-_TRUST_IN_SHARES = 8.0  # as a number of beats of the piece
-_TRUST_IN_STEPS = 12.0  # as a number of notes in one state
+_SAME_DIVISION = 0.7
+_RARE = 0.005
+_TRUST_IN_SHARES = 30.0  # as a number of beats of the piece
+_TRUST_IN_STEPS = 30.0  # as a number of notes in one state
 
 
 class Habits:
@@ -43,7 +44,7 @@ class Habits:
         off_beat = self.tick[states] > 0
         divided = states[off_beat][np.diff(beats[off_beat], prepend=-1) > 0]
         used = _beyond_one(np.bincount(self.division[divided], minlength=len(self.divisions)))
-        shares = used + _TRUST_IN_SHARES * np.array([one.share for one in self.divisions])
+        shares = used + _TRUST_IN_SHARES * np.exp([-one.rarity for one in self.divisions])
         chances = self._chances(shares / shares.sum())
 
         seen = np.zeros_like(chances)
@@ -55,7 +56,8 @@ class Habits:
     def _chances(self, shares: np.ndarray) -> np.ndarray:
         on_beat = self.tick == 0
         same = self.division[:, None] == self.division
-        change = _SAME_DIVISION * same + (1 - _SAME_DIVISION) * shares[self.division]
+        staying = (_SAME_DIVISION * shares / (shares + _RARE))[self.division, None]
+        change = staying * same + (1 - staying) * shares[self.division]
         entering = change * self._steps[on_beat].sum(axis=0)
         within = np.where(on_beat[:, None], (1 - _UNDIVIDED) * entering, self._steps)
         arriving = np.where(on_beat, (1 - _SILENT_BEAT) * same, _SILENT_BEAT * entering)

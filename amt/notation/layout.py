@@ -26,7 +26,7 @@ def laid_out(players: list[Player], timeline: Timeline, keys: Keys | None, title
     clock = _clock(timeline, origin)
     bars = tuple(_bar(number, timeline, keys or Keys([(0, 0)]), clock) for number in range(first_bar, last_bar + 1))
     parts = tuple(_part(player, timeline, clock) for player in players)
-    words = "Freely" if timeline.is_free else ""
+    words = "Freely" if timeline.is_free else "Swing" if timeline.is_swung else ""
     return Score(title, bars, parts, tempo_marks(timeline, bars, first_bar, words) if stems else ())
 
 

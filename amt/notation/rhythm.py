@@ -11,25 +11,20 @@ from fractions import Fraction
 import numpy as np
 
 from amt.music.notes import Notes
-from amt.notation.divisions import Division, divisions_of
+from amt.notation.divisions import EIGHTHS, divisions_of
 from amt.notation.habits import Habits
+from amt.notation.onsets import Onsets, onsets_of
 from amt.notation.timeline import TICKS, Timeline
 
-_BEAM = 16
-_PASSES = 2
-_TOGETHER_S = 0.03
-_FASTEST_S = 0.04  # for a slot
+_BEAMS = (10, 24)  # of the two searches
+_FASTEST_S = 0.045  # for a slot
 _JITTER_S = 0.02
-_RUBATO = 0.1  # the spread of the time between two notes, as a share of it
+_RUBATO = 0.12  # the spread of the time between two notes, as a share of it
 _DRIFT = 0.08  # the spread of lateness, as a share of the beat
-_DRIFT_WEIGHT = 1.0
-_MEMORY = 1.0
-_TAILS = 2.5
-_USUAL_MISS = 0.6
-_SPREAD = (0.5, 25.0)
-_GRACE = (3.0, 25.0)
-_LEAP_GRACE = 2.0
-_LOOSE = (0.4, 1.6)
+_LINGERING = (0.75, 0.5)  # by which a late note's miss is scaled, within a beat and into the next
+_USUAL_MISS = 0.5  # the median, in spreads
+_LOOSENESS = (0.4, 1.6)
+_CHORD_REACH_S = 0.07  # a spread chord's time is the mean of its notes, but no further than this from the last
 
 
 @dataclass(frozen=True)
@@ -43,110 +38,99 @@ class _Slots:
 
 def written_starts(notes: Notes, timeline: Timeline, shortest: Fraction, staves: int = 1) -> np.ndarray:
     """In ticks. The notes of a spread chord, and grace notes, get the start of the note that they lead to."""
-    is_first = np.diff(notes.onset_s, prepend=-np.inf) > _TOGETHER_S
-    is_first |= _is_overdue(notes.onset_s, is_first)
-    onset = np.cumsum(is_first) - 1
-    times_s = np.bincount(onset, notes.onset_s) / np.bincount(onset)
-    leading_costs = _leading_costs(notes, onset, times_s)
-
-    choices = {length: divisions_of(length, shortest) for length in dict.fromkeys(timeline.lengths)}
-    usable = dict.fromkeys(one for listed in choices.values() for one in listed)
-    habits = Habits([one for one in usable if staves > 1 or not one.is_cross_rhythm])
-    slots = _slots(times_s, timeline, habits, choices)
-
+    onsets = onsets_of(notes)
+    habits, allowed = _habits(timeline, shortest, staves)
+    slots = _slots(onsets.time_s, timeline, habits, allowed)
     looseness = 1.0
     placed = states = beats = np.zeros(0, dtype=int)
-    for _ in range(_PASSES):
-        placed, states = _search(times_s, slots, habits.costs(states, beats), leading_costs, looseness)
+    for beam in _BEAMS:
+        placed, states = _search(onsets, slots, habits.costs(states, beats), looseness, beam)
         beats = slots.beat[placed, states]
-        misses = np.abs(np.diff(slots.late_s[placed, states])) / _spread_s(np.diff(times_s[placed]))
-        looseness = float(np.clip(np.median([*misses, *[_USUAL_MISS] * 8]) / _USUAL_MISS, *_LOOSE))
+        misses = np.abs(np.diff(slots.late_s[placed, states])) / _spread_s(np.diff(onsets.time_s[placed]))
+        looseness = float(np.median(np.append(misses / _USUAL_MISS, np.ones(8))).clip(*_LOOSENESS))
     ticks = beats.astype(int) * TICKS + habits.tick[states]
-    return ticks[np.searchsorted(placed, onset).clip(max=len(placed) - 1)]
+    return ticks[np.searchsorted(placed, onsets.of_note).clip(max=len(placed) - 1)]
 
 
-def _is_overdue(onsets_s: np.ndarray, is_first: np.ndarray) -> np.ndarray:
-    """Breaks up a chain of close notes, such as a glissando."""
-    since_s = onsets_s - onsets_s[is_first][np.cumsum(is_first) - 1]
-    return np.diff(since_s // (3 * _TOGETHER_S), prepend=0) > 0
+def _habits(timeline: Timeline, shortest: Fraction, staves: int) -> tuple[Habits, np.ndarray]:
+    """With `[beats, divisions]`: which of its divisions each beat may have."""
+    lengths = {length: index for index, length in enumerate(dict.fromkeys(timeline.lengths))}
+    offered = [divisions_of(length, shortest) for length in lengths]
+    divisions = list(dict.fromkeys(one for some in offered for one in some if staves > 1 or not one.is_cross_rhythm))
+    allowed = np.array([[one in some for one in divisions] for some in offered])
+    allowed = allowed[[lengths[length] for length in timeline.lengths]]
+    allowed &= np.outer(timeline.periods_s, [one.step / TICKS for one in divisions]) >= _FASTEST_S
+    used = np.union1d(0, np.flatnonzero(allowed.any(axis=0)))
+    return Habits([divisions[index] for index in used]), allowed[:, used]
 
 
-def _leading_costs(notes: Notes, onset: np.ndarray, times_s: np.ndarray) -> np.ndarray:
-    """For each onset, the cost of having no time of its own: as a part of the next chord, or as its grace note."""
-    first = np.flatnonzero(np.diff(onset, prepend=-1))
-    gaps_s = np.diff(times_s, append=times_s[-1] + 1)
-    held_on_s = notes.release_s - (times_s + gaps_s)[onset]
-    is_held = np.minimum.reduceat(held_on_s, first) > 0.03 + 0.3 * gaps_s
-
-    sounded = np.zeros((len(times_s) + 1, 132), dtype=bool)
-    keys = notes.key.clip(0, 127) + 2
-    sounded[onset, keys] = True
-    is_step = np.logical_or.reduceat(sounded[onset[:, None] + 1, keys[:, None] + [-2, -1, 1, 2]].any(axis=1), first)
-    is_repeat = np.logical_or.reduceat(sounded[onset + 1, keys], first)
-
-    as_chord = _SPREAD[0] + _SPREAD[1] * gaps_s + 2.0 * is_step + 2.0 * ~is_held
-    as_grace = _GRACE[0] + _GRACE[1] * gaps_s + _LEAP_GRACE * ~is_step
-    return np.minimum(as_chord, as_grace) + 6.0 * is_repeat
-
-
-def _slots(
-    times_s: np.ndarray, timeline: Timeline, habits: Habits, choices: dict[Fraction, tuple[Division, ...]]
-) -> _Slots:
-    phase = habits.tick / TICKS
+def _slots(times_s: np.ndarray, timeline: Timeline, habits: Habits, allowed: np.ndarray) -> _Slots:
+    is_swung = np.array([one is EIGHTHS for one in habits.divisions])[habits.division] & (habits.tick > 0)
+    phase = np.where(is_swung, timeline.off_beat, habits.tick / TICKS)
     position = timeline.beats_at(times_s)
-    beat = np.rint(position[:, None] - phase).astype(np.int32).clip(0, len(timeline.lengths) - 1)
+    beat = np.rint(position[:, None] - phase).astype(np.int32).clip(0, len(allowed) - 1)
     late_s = (times_s[:, None] - timeline.seconds_at(beat + phase)).astype(np.float32)
-
-    offered = {length: [one in listed for one in habits.divisions] for length, listed in choices.items()}
-    allowed = np.array([offered[length] for length in timeline.lengths])
-    allowed &= timeline.periods_s[:, None] * [one.step / TICKS for one in habits.divisions] >= _FASTEST_S
-    drift_s = _JITTER_S + _DRIFT * timeline.periods_s[position.astype(int).clip(max=len(allowed) - 1), None]
-    cost = _DRIFT_WEIGHT * _surprise(late_s / drift_s)
+    period_s = timeline.periods_s.take(position.astype(int), mode="clip").astype(np.float32)
+    cost = 2.5 * np.log1p(np.square(late_s / (_JITTER_S + _DRIFT * period_s[:, None])) / 4)  # Student's t
     cost[~allowed[beat, habits.division] & (habits.tick > 0)] = np.inf
-    return _Slots(beat, late_s, cost.astype(np.float32))
+    return _Slots(beat, late_s, cost)
 
 
 def _spread_s(gaps_s: np.ndarray) -> np.ndarray:
     return np.hypot(_JITTER_S, _RUBATO * gaps_s)
 
 
-def _surprise(misses: np.ndarray) -> np.ndarray:
-    """Of misses in standard deviations, by Student's t with four degrees of freedom."""
-    return _TAILS * np.log1p(misses * misses / (2 * _TAILS - 1))
-
-
 def _search(
-    times_s: np.ndarray, slots: _Slots, step_costs: np.ndarray, leading_costs: np.ndarray, looseness: float
+    onsets: Onsets, slots: _Slots, step_costs: np.ndarray, looseness: float, beam: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The onsets that have a time of their own, and their states, by a beam search.
 
-    A hypothesis is the last onset that it placed and that onset's state.
+    A hypothesis is the last onset that it placed, with that onset's state and lateness.
     """
     count = slots.beat.shape[1]
     every_state = np.arange(count)
-    opening = slots.cost[0] + step_costs[1, 0]
-    state = np.argsort(opening)[:_BEAM]
+    parents = np.append(every_state, np.arange(beam))
+    notes_so_far = np.cumsum(onsets.size)
+    seconds_so_far = np.cumsum(onsets.size * onsets.time_s)
+    within, onward = step_costs
+    lingering = np.array(_LINGERING, dtype=np.float32)
+
+    opening = slots.cost[0] + onward[0]
+    state = np.argsort(opening)[:beam]
     totals = opening[state]
+    late_s = slots.late_s[0, state]
     last = np.zeros(len(state), dtype=int)
     history = [(last, state, last)]
-    for onset in range(1, len(times_s)):
+    for onset, time_s in enumerate(onsets.time_s[1:].tolist(), 1):
+        chord_s = (seconds_so_far[onset] - seconds_so_far[last]) / (notes_so_far[onset] - notes_so_far[last])
+        lead_s = np.minimum(time_s - chord_s, _CHORD_REACH_S)
+        spread_s = _spread_s(time_s - onsets.time_s[last])
         beats_on = slots.beat[onset] - slots.beat[last, state][:, None]
-        spread_s = (looseness * _spread_s(times_s[onset] - times_s[last])).astype(np.float32)
-        costs = _surprise((slots.late_s[onset] - _MEMORY * slots.late_s[last, state][:, None]) / spread_s[:, None])
-        costs += np.where(beats_on > 0, step_costs[1, state], step_costs[0, state])
-        costs += (totals + np.log(spread_s / _JITTER_S))[:, None]
-        costs[beats_on < 0] = np.inf
-        parent = costs.argmin(axis=0)
+        is_onward = beats_on > 0
 
-        options = np.concatenate([costs[parent, every_state] + slots.cost[onset], totals + leading_costs[onset]])
-        kept = options.argsort()[:_BEAM]
-        totals = (options[kept] - options[kept[0]]).astype(np.float32)
-        parent = np.concatenate([parent, np.arange(len(state))])[kept]
+        misses = slots.late_s[onset] - (late_s + lead_s).astype(np.float32)[:, None]
+        misses = np.minimum(misses, misses * np.where(is_onward, lingering[1], lingering[0]))
+        misses /= (1.4 * looseness * spread_s).astype(np.float32)[:, None]
+        costs = 1.4 * np.log1p(misses * misses)  # Student's t, with heavy tails
+        costs += np.where(is_onward, onward[state], within[state])
+        costs += (totals + np.log(spread_s / _JITTER_S)).astype(np.float32)[:, None]
+        costs[beats_on < 0] = np.inf
+        parents[:count] = costs.argmin(axis=0)
+
+        placing = costs[parents[:count], every_state] + slots.cost[onset]
+        options = np.concatenate([placing, totals + onsets.leading_cost[onset]])
+        kept = options.argsort()[:beam]
+        totals = options[kept] - options[kept[0]]
+        parent = parents[kept]
         is_placed = kept < count
         last = np.where(is_placed, onset, last[parent])
         state = np.where(is_placed, kept, state[parent])
+        late_s = np.where(is_placed, slots.late_s[onset, state] - lead_s[parent], late_s[parent])
         history.append((last, state, parent))
+    return _traced_back(history)
 
+
+def _traced_back(history: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
     path = {}
     best = 0
     for last, state, parent in reversed(history):

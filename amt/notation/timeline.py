@@ -1,6 +1,6 @@
 """The beats and bars on which a performance is written. Positions count beats from 0, or `TICKS` to a beat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from amt.music.events import Beats, Metres
 from amt.music.performance import Performance
 from amt.music.score import beat_length
-
-type Metre = tuple[int, int]
+from amt.music.signatures import Metre, beats_in_bar
 
 TICKS = 32 * 9 * 5 * 7
 """Every division of a beat is a whole number of these."""
@@ -19,6 +18,7 @@ TICKS = 32 * 9 * 5 * 7
 _SHORTEST_BEAT_S = 0.05
 _SPARE_BEATS = 2  # around the notes, which may be moved outwards
 _TOGETHER_S = 0.06
+_STRAIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,12 @@ class Timeline:
     """Of each bar. Bars are full, and reach past the notes at both ends."""
     is_free: bool = False
     """The music has no beat, so these only serve to write it down."""
+    off_beat: float = _STRAIGHT
+    """How far into a beat its second half is played."""
+
+    @property
+    def is_swung(self) -> bool:
+        return self.off_beat != _STRAIGHT
 
     def beats_at(self, times_s: ArrayLike) -> np.ndarray:
         return np.interp(times_s, self.times_s, self.beats)
@@ -40,12 +46,12 @@ class Timeline:
     @cached_property
     def downbeats(self) -> np.ndarray:
         """Each bar's first beat, and then the end of the last."""
-        return np.cumsum([0, *map(beats_in, self.metres)])
+        return np.cumsum([0, *(beats_in_bar(numerator) for numerator, _ in self.metres)])
 
     @cached_property
     def lengths(self) -> list[Fraction]:
         """Of each beat, in quarters."""
-        return [length for metre in self.metres for length in [beat_length(metre)] * beats_in(metre)]
+        return [length for metre in self.metres for length in [beat_length(metre)] * beats_in_bar(metre[0])]
 
     @cached_property
     def periods_s(self) -> np.ndarray:
@@ -55,12 +61,8 @@ class Timeline:
         return np.searchsorted(self.downbeats * TICKS, ticks, side="right") - 1
 
 
-def beats_in(metre: Metre) -> int:
-    return int(Fraction(4 * metre[0], metre[1]) / beat_length(metre))
-
-
 def timeline_of(performance: Performance) -> Timeline:
-    onsets_s = np.sort(np.append(performance.notes.onset_s, performance.drums.time_s if performance.drums else []))
+    onsets_s = performance.onsets_s
     beats = performance.beats or Beats()
     beats = beats.select(np.diff(beats.time_s, prepend=-np.inf) > _SHORTEST_BEAT_S)
     if not len(onsets_s):
@@ -69,7 +71,19 @@ def timeline_of(performance: Performance) -> Timeline:
     metres = performance.metres or Metres([(0, _usual_count(beats), 4)])
     if len(beats) < 2:
         return _free_time(onsets_s, end_s, _metre_at(metres, onsets_s[0]))
-    return _barred(beats, metres, onsets_s[0], end_s)
+    timeline = _barred(beats, metres, onsets_s[0], end_s)
+    return replace(timeline, off_beat=_off_beat(timeline, onsets_s))
+
+
+def _off_beat(timeline: Timeline, onsets_s: np.ndarray) -> float:
+    """Music swings if many beats have a note near their last third, and few have one earlier."""
+    beat, phase = np.divmod(timeline.beats_at(onsets_s[np.diff(onsets_s, prepend=-np.inf) > _TOGETHER_S]), 1)
+    late = phase[(phase > 0.57) & (phase < 0.8)]
+    early = phase[(phase > 0.2) & (phase <= 0.57)]
+    is_usual = len(late) > max(0.25 * len(np.unique(beat)), 2 * len(early), 8)
+    if is_usual and np.median(late) < 0.72 and all(beat_length(metre) == 1 for metre in timeline.metres):
+        return float(np.median(late))
+    return _STRAIGHT
 
 
 def _usual_count(beats: Beats) -> int:
@@ -99,20 +113,22 @@ def _barred(beats: Beats, metres: Metres, start_s: float, end_s: float) -> Timel
     index = int(downbeats[0] if len(downbeats) else min(1 - beats.place[0], 0))
     earliest = min((start_s - beats.time_s[0]) / first_period_s, 0) - _SPARE_BEATS
     latest = len(periods_s) + max((end_s - beats.time_s[-1]) / last_period_s, 0) + _SPARE_BEATS
-    opening = beats_in(_metre_at(metres, beats.time_s[0] + first_period_s / 2))
+    opening = beats_in_bar(_metre_at(metres, beats.time_s[0] + first_period_s / 2)[0])
     index -= opening * int(np.ceil((index - earliest) / opening))
 
     bars = []
     indices: list[float] = []
     while index < latest:
         metre = _metre_at(metres, float(seconds(np.array(max(index, 0) + 0.5))))
-        count = beats_in(metre)
+        count = beats_in_bar(metre[0])
         following = downbeats[downbeats.searchsorted(index, side="right") :][:1] - index
         if len(following) and following[0] < 2 * count:
             metre = (int(following[0]) * metre[0] // count, metre[1])
             count = int(following[0])
         bars.append(metre)
-        indices.extend(index + np.arange(beats_in(metre)) * count / beats_in(metre))  # one beat of 6/8 is three of 3/8
+        indices.extend(
+            index + np.arange(beats_in_bar(metre[0])) * count / beats_in_bar(metre[0])
+        )  # one beat of 6/8 is three of 3/8
         index += count
     return Timeline(seconds(np.array([*indices, index])), np.arange(len(indices) + 1.0), bars)
 
@@ -126,7 +142,7 @@ def _free_time(onsets_s: np.ndarray, end_s: float, metre: Metre) -> Timeline:
     parts = 3 if beat_length(metre).numerator == 3 else 2
     values = np.array([1 / (2 * parts), 1 / parts, 1])
 
-    count = beats_in(metre)
+    count = beats_in_bar(metre[0])
     position = float(count * _SPARE_BEATS)
     positions = []
     for gap in gaps_s / period_s:
