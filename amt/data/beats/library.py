@@ -5,21 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from amt.data.beats.composed import NAMES, composed
 from amt.data.cache import cache_folder
 from amt.data.pieces import SPLITS, existing_folder
 from amt.data.scores.folder import list_scores
 from amt.data.splits import held_out
 from amt.errors import AmtError
-from amt.music.events import Hits
-from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.settings import Amount, Count
 from amt.synthesis.chance import Rng, log_uniform, pick_weighted
-from amt.synthesis.composing.composition import Composition
 from amt.synthesis.composing.repertoire import Entry, Genre, Repertoire
-from amt.synthesis.composing.styles import STYLES
 
-_COMPOSED_S = 40.0
 _HELD_OUT_SHARE = 0.04  # for validation, and as many for the test
 _LEAST_BEATS = 24
 _LONGEST_S = 1500.0  # a longer score is drawn no more often
@@ -36,8 +32,8 @@ class LibrarySettings:
     composed: Count
 
     def __post_init__(self) -> None:
-        if self.styles.keys() - STYLES.keys() or not any(self.styles.values()):
-            raise AmtError(f"data.styles needs weights for some of {', '.join(STYLES)}, not {self.styles}")
+        if self.styles.keys() - set(NAMES) or not any(self.styles.values()):
+            raise AmtError(f"data.styles needs weights for some of {', '.join(NAMES)}, not {self.styles}")
 
 
 class Library:
@@ -71,14 +67,14 @@ class Library:
             piece = self._compose(kind, int(rng.uniform(0, share * self.settings.composed)))
         if kind in _STEADY:
             return piece, 0.0 if rng.random() < 0.5 else log_uniform(rng, 0.03, 0.2 if piece.drums else 1.0)
-        if piece.metres is None:  # someone has played it already
+        if piece.metres is None or kind == "hymn":  # its timing is free already
             return piece, rng.uniform(0, 0.6)
         return piece, rng.uniform(0, 0.3) if rng.random() < 0.12 else rng.triangular(0.25, 0.7, 1.9)
 
     def _compose(self, style: str, number: int) -> Performance:
         if (style, number) not in self._composed:
-            rng = np.random.default_rng([self.seed, list(STYLES).index(style), number])
-            self._composed[style, number] = _as_written(STYLES[style](rng, _COMPOSED_S, self._repertoire))
+            rng = np.random.default_rng([self.seed, NAMES.index(style), number])
+            self._composed[style, number] = composed(rng, style, self._repertoire)
         return self._composed[style, number]
 
 
@@ -100,16 +96,3 @@ def _can_teach(score: Performance, genre: Genre) -> bool:
     """It needs beats, and a real tempo, since the level at which music is counted depends on that."""
     is_timed = score.tempos is not None or score.metres is None or genre is Genre.POP_SONG
     return len(score.beats or ()) >= _LEAST_BEATS and is_timed
-
-
-def _as_written(composition: Composition) -> Performance:
-    notes: list[Notes] = []
-    hits = []
-    for part in composition.parts:
-        written = part.notes
-        if part.instrument.family == "drums":
-            hits.append(Hits.from_columns(written.onset_s, written.pitch, written.velocity))
-        else:
-            played = Notes.from_columns(written.onset_s, written.release_s, written.pitch, written.velocity)
-            notes.append(played.replace(instrument=part.instrument.programs[0], part=len(notes) + 1))
-    return Performance(Notes.join(notes), drums=Hits.join(hits), beats=composition.beats, metres=composition.metres)

@@ -10,7 +10,7 @@ from amt.stages.beats.attacks import BANDS, FLUX_RATE, Attacks
 from amt.stages.beats.cues import Music
 from amt.synthesis.chance import Rng, log_uniform, pick, wander
 
-_MOST_NOTES_A_SECOND = 14  # that are made out in a band
+_MOST_NOTES_A_SECOND = 20  # that are made out in a band
 _KEYS = np.array([keys[0] for keys in DRUMS.values()])
 _DRUM_BANDS = np.array([[3, 0.8, 0.5], [0.8, 2, 2], [0, 0.2, 1.2], [1.8, 1.2, 0.4], [0, 0.4, 1.2], [0, 0.6, 0.8]])
 """How much each kind stirs each band, and last other percussion."""
@@ -28,13 +28,23 @@ def from_recording(rng: Rng, performance: Performance) -> Music:
     if drums:
         share = rng.uniform(0.1, 1) * _MOST_NOTES_A_SECOND * performance.end_s / (len(notes) + 1)
         notes = notes[rng.random(len(notes)) < share]
+        if rng.random() < 0.3:
+            notes = Notes.join([notes, _talk(rng, performance.end_s)])
     return Music(_misheard_notes(rng, notes) if notes else notes, _misheard_drums(rng, drums), attacks)
+
+
+def _talk(rng: Rng, end_s: float) -> Notes:
+    """The notes that are heard in a rap or a shout."""
+    onset_s = rng.uniform(0, end_s, round(end_s * rng.uniform(0.5, 3)))
+    pitch = np.rint(rng.uniform(48, 66) + rng.normal(0, 3, len(onset_s)))
+    return Notes.from_columns(onset_s, onset_s + rng.uniform(0.06, 0.3, len(onset_s)), pitch, velocity=65)
 
 
 def _misheard_notes(rng: Rng, true: Notes) -> Notes:
     heard = misheard(rng, true)
     velocity = np.where(heard.played.any(axis=1), true.velocity[heard.played.argmax(axis=1)], true.velocity.min())
-    velocity = velocity + rng.normal(0, rng.uniform(2, 9), len(velocity)) * (velocity > 0)
+    wrong = (rng.uniform(0.25, 1) - 1) * (velocity - 70) + rng.normal(0, rng.uniform(2, 6), len(velocity))
+    velocity = velocity + wrong * (velocity > 0)
     return Notes.from_columns(*heard.notes.T, velocity=velocity.clip(0, 127))
 
 
