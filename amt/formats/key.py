@@ -7,13 +7,9 @@ from amt.formats.base import Format, LineError, Source, WriteOptions, known_tabl
 from amt.formats.text.cells import COMMENT, number, read_rows
 from amt.music.events import Keys
 from amt.music.performance import Performance
-from amt.music.signatures import Key, key_named
+from amt.music.signatures import key_named
 
 _LINE = re.compile(r"(?:(?P<time>\d[\d.,]*) +)?(?:key[ :=]*)?(?P<name>.*)", re.IGNORECASE)
-
-
-def key_signature(letter: str, accidental: int, minor: bool) -> int:
-    return Key.spelled(letter, accidental, minor).sharps
 
 
 def read_key(source: Source) -> Performance:

@@ -10,11 +10,10 @@ import numpy as np
 from amt.data.scores.positions import beats_at
 from amt.errors import AmtError
 from amt.formats import read_bytes
-from amt.formats.key import key_signature
-from amt.formats.musicxml.timeline import beats_in_bar
 from amt.music.events import Beats, Hits, Keys, Metres, Tempos
 from amt.music.notes import Notes
 from amt.music.performance import Performance
+from amt.music.signatures import Key, beats_in_bar
 
 GROOVE_NAME = re.compile(r"\d+_.+_\d+_(beat|fill)_\d+-\d+\.midi?")
 POP909_LABELS = ("beat_midi.txt", "key_audio.txt")
@@ -87,5 +86,5 @@ def _pop909_keys(path: Path) -> Keys:
             raise AmtError(f"{path}: expected rows of two times and a key such as Gb:maj, not {line[:40]!r}")
         minor = key[4] == "min"
         accidental = (key[3] == "#") - (key[3] == "b")
-        rows.append((float(key[1]) if rows else 0.0, key_signature(key[2], accidental, minor), minor))
+        rows.append((float(key[1]) if rows else 0.0, *Key.spelled(key[2], accidental, minor)))
     return Keys(rows)

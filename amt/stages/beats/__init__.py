@@ -17,17 +17,18 @@ from amt.music.performance import Performance
 from amt.stages.beats import tempo, timing
 from amt.stages.beats.attacks import attacks_on
 from amt.stages.beats.bars import find_bars
-from amt.stages.beats.clock import Clock
 from amt.stages.beats.counting import Count
 from amt.stages.beats.cues import Music
-from amt.stages.beats.hearing import hear
+from amt.stages.beats.hearing import Listener
 from amt.stages.beats.outputs import chances, metre_class
 from amt.stages.beats.pulse import beat_frames
 from amt.stages.key import with_keys
 
 _LEAST_CHORDS = 6
 _SURELY_FREE = 0.8
-_LEAD_IN_S = 0.5
+_APART_S = 0.1
+_EARLY_S = 0.07
+_SHORTEST_S = 6.5  # two beats at the slowest tempo
 _LAST_NOTE_S = 4.0
 
 
@@ -46,37 +47,32 @@ class BeatStage:
     def count(self, music: Music, options: Options) -> Count | None:
         """None where the music has no beat, and no hint says otherwise."""
         onsets_s = music.onsets_s
-        is_hinted = bool(options.metre or options.tempo_near) or options.first_downbeat_s is not None
-        if not len(onsets_s) or not (is_hinted or np.sum(np.diff(onsets_s) > 0.1) >= _LEAST_CHORDS):
+        downbeat_s = options.first_downbeat_s
+        is_hinted = bool(options.metre or options.tempo_near) or downbeat_s is not None
+        if not len(onsets_s) or not (is_hinted or np.sum(np.diff(onsets_s) > _APART_S) >= _LEAST_CHORDS):
             return None
-        start_s = onsets_s[0] - _LEAD_IN_S
-        stop_s = min(max(music.notes.end_s, onsets_s[-1]), onsets_s[-1] + _LAST_NOTE_S) + _LEAD_IN_S
-        metre = metre_class(options.metre[0]) if options.metre else None
+        ends_s = [onsets_s[0], np.clip(music.notes.end_s, onsets_s[-1], onsets_s[-1] + _LAST_NOTE_S)]
+        ends_s += [] if downbeat_s is None else [downbeat_s]
+        start_s = min(ends_s)
+        stop_s = max(*ends_s, start_s + _SHORTEST_S)
+        listener = Listener(self.scorer, music, start_s, stop_s, options.metre and metre_class(options.metre[0]))
 
         if options.tempo_near:
-            clock = Clock.following(np.array([start_s]), np.array([60 / options.tempo_near]), start_s)
+            beat_s = np.array([60 / options.tempo_near])
         else:
-            clock = Clock.even(start_s)
-            outputs = hear(self.scorer, music, clock, stop_s, metre)
-            if (
-                not is_hinted
-                and chances(outputs["metre"])[clock.frames(onsets_s).astype(int), -1].mean() > _SURELY_FREE
-            ):
+            first = listener.as_it_goes()
+            if not is_hinted and chances(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
                 return None
-            beat_s = tempo.beat_lengths_s(outputs["period"])
-            clock = Clock.following(start_s + np.arange(len(beat_s)), beat_s, start_s)
+            beat_s = tempo.beat_lengths_s(first.outputs["period"])
 
-        outputs = hear(self.scorer, music, clock, stop_s, metre)
-        frames = beat_frames(outputs)
-        beats_s = clock.seconds(frames)
-        is_kept = beats_s > onsets_s[0] - 0.07
-        frames = frames[is_kept]
-        if len(frames) < 2:
+        second = listener.in_time(beat_s)
+        beats_s = second.clock.seconds(beat_frames(second.outputs, is_told=bool(options.tempo_near)))
+        beats_s = beats_s[(beats_s > start_s - _EARLY_S) & (beats_s < stop_s + _EARLY_S)]
+        if len(beats_s) < 2:
             return None
-        beats_s, is_marked = timing.on_onsets(beats_s[is_kept], onsets_s)
-        bars = find_bars(outputs[frames.round().astype(int).clip(0, len(outputs) - 1)], options.metre)
-        count = Count(beats_s, bars).mended(is_marked, strictly=bool(options.metre))
-        if options.first_downbeat_s is not None:
-            count = count.from_downbeat(options.first_downbeat_s)
-        even_s = timing.steadied(count.beats_s)
-        return count if even_s is None else replace(count, beats_s=even_s)
+        beats_s, is_marked = timing.on_onsets(beats_s, onsets_s)
+        count = Count(beats_s, find_bars(second.at(beats_s), options.metre))
+        count = count.mended(is_marked, strictly=bool(options.metre))
+        if downbeat_s is not None:
+            count = count.from_downbeat(downbeat_s)
+        return replace(count, beats_s=timing.steadied(count.beats_s))

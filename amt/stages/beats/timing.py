@@ -21,15 +21,19 @@ def on_onsets(beats_s: np.ndarray, onsets_s: np.ndarray) -> tuple[np.ndarray, np
     return np.where(is_marked, nearest_s, beats_s), is_marked
 
 
-def steadied(beats_s: np.ndarray) -> np.ndarray | None:
-    """Even beats, if nearly all of these are as good as that."""
-    if len(beats_s) < _LEAST_STEADY_BEATS:
-        return None
+def steadied(beats_s: np.ndarray) -> np.ndarray:
+    """Even beats, if nearly all of these are as good as that. None lies before the start."""
+    even_s = _even(beats_s)
+    if len(beats_s) >= _LEAST_STEADY_BEATS and np.mean(np.abs(even_s - beats_s) < _STEADY_S) >= _STEADY_SHARE:
+        return even_s - min(even_s[0], 0)
+    return beats_s.clip(min=0)
+
+
+def _even(beats_s: np.ndarray) -> np.ndarray:
+    """The line that the nearest of them lie on."""
     numbers = np.arange(len(beats_s))
-    even_s = beats_s
-    for reach_s in (np.inf, 2 * _STEADY_S, _STEADY_S):
-        near = np.abs(even_s - beats_s) < reach_s
-        if near.mean() < 0.5:
-            return None
-        even_s = np.polyval(np.polyfit(numbers[near], beats_s[near], 1), numbers)
-    return even_s if np.mean(np.abs(even_s - beats_s) < _STEADY_S) >= _STEADY_SHARE else None
+    weights = np.ones(len(beats_s))
+    for _ in range(4):
+        even_s = np.polyval(np.polyfit(numbers, beats_s, 1, w=weights), numbers)
+        weights = 1 / np.hypot(even_s - beats_s, _STEADY_S)
+    return even_s
