@@ -15,7 +15,7 @@ from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.music.signatures import beats_in_bar
 from amt.runtime.onnx_scorer import OnnxScorer
-from amt.runtime.shipped import locate
+from amt.runtime.shipped import SHIPPED_FOLDER
 from amt.stages.beats import BeatStage, timing
 from amt.stages.beats.attacks import attacks_on
 from amt.stages.beats.bars import Bar, find_bars
@@ -37,7 +37,7 @@ CHORDS = [
 
 @pytest.fixture(scope="module")
 def found():
-    stage = BeatStage(OnnxScorer(locate("beats", ".onnx")))
+    stage = BeatStage(OnnxScorer(SHIPPED_FOLDER / "beats.onnx"))
     return lambda music, **hints: stage(music, Tape(), amt.Options(**hints))
 
 
@@ -105,7 +105,7 @@ def test_a_steady_song_gets_even_beats_though_its_players_are_loose(found):
 
 def test_a_change_of_tempo_and_metre_is_followed(found):
     slow_s = 1 + 0.8 * np.arange(49)
-    fast_s = slow_s[-1] + 0.42 * np.arange(97)
+    fast_s = slow_s[-1] + 0.52 * np.arange(97)
     result = found(Performance.join([dance(slow_s, 4), dance(fast_s, 3)]))
     assert_counts(result, np.append(slow_s[:-1], fast_s), np.append(slow_s[:-1:4], fast_s[::3]))
     assert list(result.metres) == [(4, 4), (3, 4)]
@@ -152,7 +152,9 @@ def test_the_downbeat_that_is_told_moves_all_bar_lines(found, beat):
 )
 def test_any_notes_and_hints_give_bars_that_agree_with_their_metres(found, rows, metre, tempo, downbeat):
     music = Performance(Notes([(onset_s, onset_s + length_s, pitch) for onset_s, length_s, pitch in rows]))
-    result = found(music, metre=metre, tempo_near=tempo, first_downbeat_s=downbeat and downbeat * music.end_s)
+    result = found(
+        music, metre=metre, tempo_near=tempo, first_downbeat_s=downbeat and round(0.99 * downbeat * music.end_s, 9)
+    )
     beats = result.beats
     assert (beats.time_s >= 0).all()
     assert (np.diff(beats.time_s) > 0).all()

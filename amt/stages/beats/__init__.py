@@ -70,6 +70,8 @@ class BeatStage:
         beats_s = beats_s[(beats_s > start_s - _EARLY_S) & (beats_s < stop_s + _EARLY_S)]
         if len(beats_s) < 2:
             return None
+        if downbeat_s is not None:
+            beats_s = timing.reaching(beats_s, downbeat_s)
         beats_s, is_marked = timing.on_onsets(beats_s, onsets_s)
         count = Count(beats_s, find_bars(second.at(beats_s), options.metre))
         count = count.mended(is_marked, strictly=bool(options.metre))

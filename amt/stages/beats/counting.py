@@ -10,6 +10,7 @@ from amt.stages.beats.bars import Bar
 
 _EVEN = 0.08  # the most by which the beats of a bar that is truly odd differ from their neighbours
 _SETTLED_BARS = 4
+_ON_THE_BEAT = 0.2  # of a beat; a time that someone has read off a player is no nearer
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,10 @@ class Count:
 
     def from_downbeat(self, downbeat_s: float) -> Count:
         """With a bar line there. Later ones move alike, unless the count falls into step with it by itself."""
-        numbers = np.arange(len(self.beats_s))
-        position = float(np.interp(downbeat_s, self.beats_s, numbers))
-        first = round(position)
-        shift = position - first if abs(position - first) > 0.2 else 0.0
-        beats_s = self.beats_s + shift * np.gradient(self.beats_s)
-        beats_s[first] = downbeat_s
+        first = int(np.abs(self.beats_s - downbeat_s).argmin())
+        lengths_s = np.gradient(self.beats_s)
+        shift = (downbeat_s - self.beats_s[first]) / lengths_s[first]
+        beats_s = self.beats_s + shift * lengths_s * (abs(shift) > _ON_THE_BEAT)
 
         opening = next(bar for bar in reversed(self.bars) if bar.first <= first)
         usual = beats_in_bar(opening.metre[0])

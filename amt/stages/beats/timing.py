@@ -21,6 +21,14 @@ def on_onsets(beats_s: np.ndarray, onsets_s: np.ndarray) -> tuple[np.ndarray, np
     return np.where(is_marked, nearest_s, beats_s), is_marked
 
 
+def reaching(beats_s: np.ndarray, time_s: float) -> np.ndarray:
+    """With more beats at either end, as long as those there, until one is near the time."""
+    first_s, last_s = np.diff(beats_s)[[0, -1]]
+    before = np.arange(round((beats_s[0] - time_s) / first_s), 0, -1)
+    after = np.arange(1, round((time_s - beats_s[-1]) / last_s) + 1)
+    return np.concatenate([beats_s[0] - before * first_s, beats_s, beats_s[-1] + after * last_s])
+
+
 def steadied(beats_s: np.ndarray) -> np.ndarray:
     """Even beats, if nearly all of these are as good as that. None lies before the start."""
     even_s = _even(beats_s)
