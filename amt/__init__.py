@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from amt.inference.transcriber import Transcriber
     from amt.music.notes import Note, Notes
     from amt.music.performance import Performance
+    from amt.notating import notate
     from amt.notebook import load_data
     from amt.runtime.loading import load
 
@@ -33,6 +34,7 @@ __all__ = [
     "Transcriber",
     "load",
     "load_data",
+    "notate",
     "read_notes",
     "read_performance",
     "save_performance",
@@ -55,6 +57,7 @@ _HOMES = {
     "Transcriber": "inference.transcriber",
     "load": "runtime.loading",
     "load_data": "notebook",
+    "notate": "notating",
     "read_notes": "formats",
     "read_performance": "formats",
     "save_performance": "formats",

@@ -130,7 +130,7 @@ def test_predictions_and_results_score_as_the_model_did(tmp_path, tuning_hz):
 def test_a_runs_validation_scores_are_those_of_its_tuned_model(tiny_run, tmp_path):
     run = json.loads((tiny_run / "metrics.json").read_text())
     clips = ["data.clips={train:6,valid:2,test:2}", "data.clip_s=2.0"]
-    again = evaluate(tmp_path, f"checkpoint={tiny_run}", "split=valid", *clips)["test"]
+    again = evaluate(tmp_path, f"checkpoint={tiny_run}", "split=valid", "find=notes", *clips)["test"]
     assert run["valid"].keys() - again.keys() == {"score", "note_score"} and again.keys() <= METRIC_NAMES
     assert {name: run["valid"][name] for name in again} == pytest.approx(again, abs=1e-3)
     assert run["tolerance"]["pitch_cents"] == 50
@@ -171,7 +171,7 @@ def test_each_piece_is_scored_on_its_labels_and_silence_gains_nothing(tmp_path, 
     theirs = systems["theirs"]
     assert [row.get("beat_f1") for row in theirs["pieces"].values()] == [None, 0, 1]
     assert [theirs["test"].get(key) for key in ("note_f1", "beat_f1", "drum_f1", "key_score")] == [1, 0.5, 0.5, None]
-    assert theirs["lacking"]["beats"] == ["b"] and "beat_f1" not in systems["fast"]["test"]
+    assert theirs["lacking"]["beats"] == ["b"] and "beats" not in systems["fast"]["lacking"]
     printed = capsys.readouterr().out
     assert "Frame precision" in printed and "No beats from theirs for 1 of the pieces" in printed
     assert "Downbeat F1" in (tmp_path / "out/report.html").read_text()
@@ -191,7 +191,7 @@ def test_a_beat_tracker_is_scored_on_beats_alone(tmp_path, refused):
     (tmp_path / "set/a.notes.tsv").write_text("")
     assert "holds no notes" in refused(*arguments)
     (tmp_path / "set/a.notes.tsv").unlink()
-    assert "gives nothing that a or any other piece has labels for" in refused(*arguments)
+    assert "gives nothing that a or any other piece has labels for" in refused(*arguments, "find=notes")
 
 
 def test_labels_beside_an_estimate_are_not_its_own(tmp_path):

@@ -16,7 +16,6 @@ import amt.audio
 import amt.formats
 from amt import AmtError, Notes, Performance, Result, read_notes, read_performance, save_performance
 from amt.cli import main
-from amt.cli.batch import Batch
 from amt.formats import base, format_of, label_suffixes, writable_formats
 from amt.music.events import Beats, Bends, Hits, Keys, Metres, Pedals, Tempos
 from amt.music.grid import MultiF0, frame_times, piano_roll
@@ -83,8 +82,8 @@ def test_a_new_format_is_one_new_file(tmp_path, new_format):
     assert (tmp_path / "a.tune.txt").read_bytes() == bytes([61, 58, 69])
     assert main(["convert", str(tmp_path / "a.tune.txt"), str(tmp_path / "a.mid")]) == 0
     assert read_notes(tmp_path / "a.mid").pitch.tolist() == [61, 58, 69]
-    jobs = Batch([str(tmp_path / "b.wav")], None, "tune", force=False).jobs
-    assert jobs == {tmp_path / "b.wav": {"tune": tmp_path / "b.tune.txt"}}
+    assert main(["notate", str(tmp_path / "a.mid"), "-o", str(tmp_path / "out"), "--format", "tune"]) == 0
+    assert (tmp_path / "out/a.tune.txt").read_bytes() == bytes([61, 58, 69])
     assert ".tune.txt" in label_suffixes()
 
 

@@ -141,7 +141,7 @@ def test_players_are_named_as_musicians_name_them(given, programs):
         (["--parts", "65 violins"], "at most 64 players"),
         (["--parts", ","], "--parts must name at least one player"),
         (["--parts", "violin", "--find", "notes"], "--find must include parts"),
-        (["--find", "lyrics"], "--find takes some of notes, parts, drums, not 'lyrics'"),
+        (["--find", "lyrics"], "--find takes some of notes, parts, drums, beats, not 'lyrics'"),
     ],
 )
 def test_bad_settings_are_refused_before_any_work(refused, flags, message):
@@ -149,7 +149,9 @@ def test_bad_settings_are_refused_before_any_work(refused, flags, message):
 
 
 def test_a_note_model_is_no_stage(refused, song):
-    assert "fast: finds notes, and a stage must find drums or parts" in refused("transcribe", song, "--stage", "fast")
+    assert "fast: finds notes, and a stage must find one of drums, parts, beats" in refused(
+        "transcribe", song, "--stage", "fast"
+    )
 
 
 def test_each_recording_of_a_batch_has_its_own_tape(calls, song, tmp_path):

@@ -36,7 +36,7 @@ def test_silence_has_no_players_and_no_drums(samples):
 def test_an_exported_model_is_followed_by_exported_stages_even_beside_a_gpu(monkeypatch):
     monkeypatch.setattr("amt.runtime.loading._has_cuda", lambda: True)
     stages = amt.load(locate("fast", ".onnx")).stages_for(amt.Options())
-    assert [type(stage.scorer).__name__ for stage in stages.values()] == ["OnnxScorer"] * 2
+    assert [type(stage.scorer).__name__ for stage in stages.values()] == ["OnnxScorer"] * 3
 
 
 def test_the_stages_find_the_same_on_pytorch():

@@ -13,13 +13,14 @@ import amt
 from amt.errors import AmtError, AmtWarning
 
 COMMANDS = {
-    "transcribe": "turn recordings into MIDI or other notes",
+    "transcribe": "turn recordings into MIDI, a score or other notes",
+    "notate": "find beats, bars and key in files of notes, and write a score",
     "train": "train, tune and test a model, or sweep many",
     "evaluate": "score models or anyone's output files",
     "export": "write a model as ONNX or as a bare .pt file",
     "inspect": "summarise a data set and look for faults in its labels",
     "render": "turn MIDI files into a labelled data set",
-    "convert": "translate between Multi-F0, Note Tracking, TSV and MIDI",
+    "convert": "translate between Multi-F0, Note Tracking, TSV, MIDI and MusicXML",
 }
 _USAGE = "\n".join(
     [

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from amt.cli import COMMANDS
@@ -21,6 +22,14 @@ class Parser(argparse.ArgumentParser):
 
     def add_force(self) -> None:
         self.add_argument("--force", action="store_true", help="replace existing files")
+
+    def add_outputs(self, default_format: str, formats: Sequence[str]) -> None:
+        """For a `Batch`."""
+        self.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: beside each input")
+        self.add_argument("--format", metavar="LIST", help=f"some of {','.join(formats)} (default: {default_format})")
+        self.set_defaults(default_format=default_format)
+        self.add_force()
+        self.add_argument("-q", "--quiet", action="store_true", help="print only errors")
 
     def add_code(self) -> None:
         self.add_argument("--code", metavar="DIR", help="a folder with Python files of your own, and their configs")

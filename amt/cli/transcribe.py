@@ -6,27 +6,29 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import amt
-from amt.cli import complain
+from amt.cli import grid
 from amt.cli.arguments import Parser
-from amt.cli.batch import Batch
+from amt.cli.batch import Batch, Inputs
 from amt.errors import AmtError
-from amt.formats import WriteOptions, save_files, writable_formats
+from amt.files.folders import OnError, find_audio
+from amt.formats import WriteOptions, suffix_of, writable_formats
 from amt.inference.options import FINDABLE
 from amt.runtime.shipped import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from amt.inference.transcriber import Transcriber
 
-SETTING_NAMES = {"find": "--find", "parts": "--parts"}
+SETTING_NAMES = {"find": "--find", "parts": "--parts"} | grid.SETTING_NAMES
 
 
 def _parser() -> Parser:
     examples = (
-        "song.mp3",
+        "song.mp3 --format midi,musicxml,html",
         "quartet.wav --parts violin,violin,viola,cello",
         "takes/ -o notes --model fast --format f0,notes,midi",
         "- < live.wav",
@@ -34,24 +36,20 @@ def _parser() -> Parser:
     parser = Parser("transcribe", *examples, usage="AUDIO_OR_FOLDER... [options]")
     add = parser.add_argument
     add("inputs", nargs="*", metavar="AUDIO_OR_FOLDER", help="or - to read a pipe and print events as JSON lines")
-    add("-o", "--output", type=Path, metavar="DIR", help="default: beside each recording")
+    parser.add_outputs("midi", writable_formats())
     add("--model", metavar="NAME_OR_FILE", help="accurate (default), fast (default for a pipe), a method or a file")
-    add("--format", metavar="LIST", help=f"some of {','.join(writable_formats())} (default: midi)")
     add("--find", metavar="LIST", help=f"some of {','.join(FINDABLE)} (default: all)")
     add("--parts", metavar="LIST", help="the players, as names or programs (default: find them)")
-    add("--stage", action="append", default=[], metavar="FILE", help="your own model for parts or drums")
+    add("--stage", action="append", default=[], metavar="FILE", help="your own model for parts, drums or beats")
     parser.add_code()
-    parser.add_force()
     add("--tuning", dest="tuning_hz", type=float, metavar="HZ", help="the recording's A (default: find it)")
     add("--lowest-pitch", metavar="PITCH", help="a MIDI number or a name; 60 or C4 is middle C")
     add("--highest-pitch", metavar="PITCH")
     add("--sensitivity", type=float, metavar="0..1", help="higher finds more notes (default: 0.5)")
     add("--min-note", dest="min_note_s", type=float, metavar="SECONDS", help="drop shorter notes")
-    add("--tempo", dest="tempo_bpm", type=float, metavar="BPM", help="one fixed tempo for the MIDI file")
-    add("--instrument", metavar="NAME", help="one MIDI track, on this instrument or program")
+    grid.add_options(parser)
     add("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
     add("--rate", type=int, metavar="HZ", help="the pipe holds raw 16-bit mono samples at this rate")
-    add("-q", "--quiet", action="store_true", help="print only errors")
     return parser
 
 
@@ -62,11 +60,12 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("name a recording or a folder")
 
     given = {field.name: getattr(options, field.name, None) for field in fields(amt.Options)}
-    if options.instrument and options.find is None and options.parts is None:
-        given["find"] = "notes"
+    is_pipe = "-" in options.inputs
+    if options.instrument and options.find is None and options.parts is None and not is_pipe:
+        given["find"] = "notes,beats"
     settings = asdict(amt.Options(**{name: value for name, value in given.items() if value is not None}))
-    write_options = WriteOptions.of(options.tempo_bpm, options.instrument)
-    if "-" in options.inputs:
+    write_options = grid.write_options_of(options)
+    if is_pipe:
         if len(options.inputs) > 1 or options.output or options.format or options.stage:
             raise AmtError("a pipe prints its notes, so - goes without other inputs, -o, --format and --stage")
         _stream(amt.load(options.model or "fast", options.device, options.code), options.rate, settings)
@@ -77,29 +76,20 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _batch(options: argparse.Namespace, settings: dict[str, Any], write_options: WriteOptions) -> int:
-    batch = Batch(options.inputs, options.output, options.format, options.force)
-    for fault in batch.faults:
-        complain(fault)
-    failures = len(batch.faults)
+    batch = Batch(Inputs("recording", "audio files", _find_recordings, attrgetter("stem")), options)
     transcriber = amt.load(options.model or DEFAULT_MODEL, options.device, options.code, options.stage)
     shown = sys.stderr.isatty() and not options.quiet
-    for number, (path, outputs) in enumerate(batch.jobs.items(), 1):
-        try:
-            batch.check(outputs)
-            with _progress(path, f"{number}/{len(batch.jobs)} {path.name}", shown) as progress:
-                result = transcriber.transcribe(path, progress=progress, **settings)
-            save_files(result, outputs, write_options, overwrite=options.force)
-        except AmtError as error:
-            complain(error)
-            failures += 1
-            continue
-        if not options.quiet:
-            files = ", ".join(map(str, outputs.values()))
-            print(f"{path}: {_summary(result, settings['find'])} -> {files}", flush=True)
-    if batch.left_alone and not options.quiet:
-        recordings = "1 recording" if batch.left_alone == 1 else f"{batch.left_alone} recordings"
-        print(f"Left {recordings} alone, whose files exist; --force replaces them")
-    return int(failures > 0)
+
+    def transcribe(path: Path, number: int) -> tuple[amt.Result, str]:
+        with _progress(path, f"{number}/{len(batch.jobs)} {path.name}", shown) as progress:
+            result = transcriber.transcribe(path, progress=progress, **settings)
+        return result, _summary(result, settings["find"]) + grid.summary(result)
+
+    return batch.run(transcribe, write_options, SETTING_NAMES)
+
+
+def _find_recordings(folder: Path, on_error: OnError) -> list[Path]:
+    return [path for path in find_audio(folder, on_error) if not path.name.endswith(suffix_of("wav"))]
 
 
 def _summary(result: amt.Result, find: Sequence[str]) -> str:

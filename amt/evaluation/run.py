@@ -69,7 +69,7 @@ def _identity(settings: EvaluateSettings) -> str:
     """What an evaluation must share with an earlier one to replace its files."""
     systems = (settings.checkpoint, settings.estimates)
     identity = repr((*systems, settings.data, settings.split, settings.decoder, settings.tolerance))
-    if settings.stage_files or settings.tell_parts:
+    if settings.stage_files or settings.tell_parts:  # only then, so that a folder of 0.3.0 keeps its identity
         identity += repr((settings.stage_files, settings.tell_parts))
     return identity
 

@@ -41,7 +41,7 @@ class EvaluateSettings:
         if self.tune and (len(self.models) != 1 or self.estimate_folders):
             raise AmtError("tune=true takes one checkpoint and no estimates")
         if "notes" not in self.options.find:
-            raise AmtError("find must include notes or parts, since an evaluation always runs the note model")
+            raise AmtError("find must include notes, parts or beats, since an evaluation always runs the note model")
         if (self.tell_parts or self.stage_files) and not self.models:
             raise AmtError("stages and tell_parts are for a model; give checkpoint=NAME_OR_FILE")
         if self.tell_parts and "parts" not in self.options.find:

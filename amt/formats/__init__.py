@@ -75,12 +75,22 @@ def longest_suffix(name: str, suffixes: Iterable[str]) -> str:
     return max(filter(name.endswith, suffixes), key=len, default="")
 
 
+def stem_of(path: str | os.PathLike[str]) -> str:
+    """A file's name without its format's suffix: `take` for `take.notes.tsv`."""
+    name = Path(path).name
+    suffixes = [*label_suffixes(), *map(suffix_of, formats())]
+    suffix = longest_suffix(name.lower(), suffixes)
+    return (suffix and name[: -len(suffix)]) or Path(path).stem
+
+
 def output_format(path: str | os.PathLike[str]) -> str:
     """The format that a file of this name is written in."""
     format = format_of(path)
     if format is None or format not in writable_formats():
         suffixes = ", ".join(map(suffix_of, writable_formats()))
         raise AmtError(f"{path}: unknown format; the name must end in one of {suffixes}")
+    if Path(path).suffix.lower() == ".mxl":
+        raise AmtError(f"{path}: MusicXML is written uncompressed, so the name must end in .musicxml")
     return format
 
 
@@ -142,9 +152,17 @@ def save_performance(
     *,
     tempo_bpm: float | None = None,
     instrument: int | str | None = None,
+    shortest: int | str | None = None,
+    title: str | None = None,
 ) -> None:
-    """Write a file, by default in the format that its name ends in. Tempo and instrument are MIDI's."""
-    options = WriteOptions.of(tempo_bpm, instrument)
+    """Write what is known, by default in the format that the file's name ends in.
+
+    `tempo_bpm` fixes a MIDI file's tempo, and `instrument` puts all notes on one. A score has no value below
+    `shortest`, such as 16 for sixteenths, and its title is by default the file's stem.
+    """
+    if title is None:
+        title = stem_of(path) if isinstance(path, str | os.PathLike) else ""
+    options = WriteOptions.of(tempo_bpm, instrument, shortest, str(title))
     format = format or output_format(_name_of(path))
     if isinstance(path, str | os.PathLike):
         save_files(performance, {format: Path(path)}, options)

@@ -5,6 +5,7 @@ It is one object: `format`, `version`, and the fields of `Performance` that are 
 
 import json
 import math
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -42,6 +43,15 @@ def read_json(source: Source) -> Performance:
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
         raise AmtError(f"is damaged ({type(error).__name__}: {error!s:.200})") from error
     return performance
+
+
+def is_ours(path: Path) -> bool:
+    """By how it begins. One that cannot be read counts, so that its reader says why."""
+    try:
+        with open(path, "rb") as file:
+            return MARK.encode() in file.read(200)
+    except OSError:
+        return True
 
 
 def _check_columns(stored: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""A performance as a piano roll, with a colour for each part and a lane for the drums."""
+"""A performance as a piano roll, with a colour for each part, a lane for the drums, and bar lines."""
 
 import math
 import warnings
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from amt.formats.base import Format, WriteOptions, check_pitches, check_times
-from amt.music.events import DRUMS, Hits
+from amt.music.events import DRUMS, Beats, Hits
 from amt.music.instruments import MOST_PLAYERS
 from amt.music.notes import Notes
 from amt.music.performance import Performance, named
@@ -36,6 +36,7 @@ _MARGIN_INCHES = 0.6
 _LEGEND_ENTRY_INCHES = (1.8, 0.22)  # wide and high
 _ROW_S = 40.0
 _MOST_ROWS = 8
+_MOST_BAR_LINES = 120  # in a row
 
 
 def write_piano_roll(performance: Performance, file: BinaryIO, options: WriteOptions) -> None:
@@ -79,12 +80,14 @@ def piano_roll(
         if has_roll:
             axes = _add_axes(figure, top_inches, roll_inches, (start_s, stop_s))
             _draw_keys(axes, keys)
+            _draw_bar_lines(axes, performance.beats)
             axes.add_collection(_bars(truth.between(start_s, stop_s), 1.0, _REFERENCE_COLOUR))
             _draw_notes(axes, notes.between(start_s, stop_s), 0.9 if reference is None else 0.45, by_velocity)
         if performance.drums:
             if has_roll:
                 axes.tick_params(labelbottom=False, bottom=False)
             axes = _add_axes(figure, top_inches + roll_inches, lane_inches, (start_s, stop_s))
+            _draw_bar_lines(axes, performance.beats)
             _draw_hits(axes, performance.drums.between(start_s, np.nextafter(stop_s, np.inf)))
     axes.set_xlabel("Seconds")
     _add_legend(figure, entries, columns, by_velocity)
@@ -129,6 +132,14 @@ def _draw_keys(axes: Axes, keys: range) -> None:
     for key, label in zip(white, axes.get_yticklabels(), strict=True):
         label.set_fontweight("normal" if key % 12 else "bold")
     axes.set_ylim(keys[0] - 0.5, keys[-1] + 0.5)
+
+
+def _draw_bar_lines(axes: Axes, beats: Beats | None) -> None:
+    """Unless they are too dense to tell apart."""
+    start_s, stop_s = axes.get_xlim()
+    lines_s = (beats or Beats()).between(start_s, stop_s).downbeats_s
+    if 0 < len(lines_s) <= _MOST_BAR_LINES:
+        axes.vlines(lines_s, 0, 1, "0.5", linewidth=0.7, zorder=1, transform=axes.get_xaxis_transform())
 
 
 def _draw_notes(axes: Axes, notes: Notes, height: float, by_velocity: bool) -> None:

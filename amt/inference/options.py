@@ -11,8 +11,8 @@ from amt.music.instruments import line_up
 from amt.music.pitch import pitch_of
 from amt.music.signatures import Key, Metre, key_of, metre_of
 
-FINDABLE = ("notes", "parts", "drums")
-STAGES = ("drums", "parts")
+FINDABLE = ("notes", "parts", "drums", "beats")
+STAGES = ("drums", "parts", "beats")
 """What is found after the notes, in that order, each by a stage of its own."""
 HINTS = {"metre": metre_of, "tempo_near": tempo_of, "first_downbeat_s": seconds_of, "key": key_of}
 """What a user may say of the beats and the key, and what reads each."""
@@ -32,7 +32,7 @@ class Options:
     min_note_s: float | None = None
     """Shorter notes are dropped. The model's tuned value if not given."""
     find: tuple[str, ...] = FINDABLE
-    """Some of `notes`, `parts` and `drums`. Parts bring their notes with them."""
+    """Some of `notes`, `parts`, `drums` and `beats`. Parts and beats bring the notes with them, and beats the key."""
     parts: tuple[int, ...] | None = None
     """The players, each as a General MIDI program from 1 or by name. Found by themselves if not given."""
     has_drums: bool = False
@@ -55,6 +55,8 @@ class Options:
         object.__setattr__(self, "highest_pitch", pitch_of(self.highest_pitch))
         for name, value in self.hints.items():
             object.__setattr__(self, name, HINTS[name](value))
+            if "beats" not in find:
+                raise AmtError(Setting(name), " is given, so ", Setting("find"), " must include beats")
         if self.tuning_hz is not None and not 330 <= self.tuning_hz <= 580:
             raise AmtError(f"the tuning must be between 330 and 580 Hz, not {self.tuning_hz}")
         if not 0 <= self.lowest_pitch <= self.highest_pitch <= 127:
@@ -99,7 +101,8 @@ def _checked_find(given: Any) -> tuple[str, ...]:
     if unknown or not wanted:
         wrong = repr(unknown[0]) if unknown else "nothing"
         raise AmtError(Setting("find"), f" takes some of {', '.join(FINDABLE)}, not {wrong}")
-    return tuple(name for name in FINDABLE if name in wanted or (name == "notes" and "parts" in wanted))
+    needs_notes = "parts" in wanted or "beats" in wanted
+    return tuple(name for name in FINDABLE if name in wanted or (name == "notes" and needs_notes))
 
 
 def _listed(given: Any) -> list[Any]:

@@ -5,7 +5,7 @@ import math
 import os
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from amt.errors import AmtError
 from amt.formats import File, read_notes, save_performance
@@ -21,22 +21,13 @@ if TYPE_CHECKING:
 class Result(Performance):
     """What was found in a recording. Pitches are the keys played, and files that hold Hz give the frequencies heard."""
 
-    def save(
-        self,
-        path: File,
-        format: str | None = None,
-        *,
-        tempo_bpm: float | None = None,
-        instrument: int | str | None = None,
-    ) -> None:
-        """Write a file, by default in the format that its name ends in. Tempo and instrument are MIDI's."""
-        save_performance(self, path, format, tempo_bpm=tempo_bpm, instrument=instrument)
+    def save(self, path: File, format: str | None = None, **options: Any) -> None:
+        """Write a file, by default in the format that its name ends in. `options` are `amt.save_performance`'s."""
+        save_performance(self, path, format, **options)
 
-    def write(
-        self, file: BinaryIO, format: str, *, tempo_bpm: float | None = None, instrument: int | str | None = None
-    ) -> None:
+    def write(self, file: BinaryIO, format: str, **options: Any) -> None:
         """`save`, to an open file."""
-        self.save(file, format, tempo_bpm=tempo_bpm, instrument=instrument)
+        self.save(file, format, **options)
 
     def plot(
         self,

@@ -22,8 +22,8 @@ class Stream:
 
     def __init__(self, scorer: Scorer, decoding: Decoding, sample_rate: float, options: Options) -> None:
         signature = scorer.signature
-        if options.parts or options.find not in (("notes",), FINDABLE):
-            raise AmtError("a stream gives only notes, since parts and drums need the whole recording")
+        if options.parts or options.hints or options.find not in (("notes",), FINDABLE):
+            raise AmtError("a stream gives only notes, since parts, drums and beats need the whole recording")
         if not signature.streams:
             raise AmtError("this model needs the whole recording, so it cannot stream; the model fast can")
         # Each run computes the context again, so a model that looks far ahead, and is late anyway, runs less often.

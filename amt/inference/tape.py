@@ -112,6 +112,6 @@ def _disk_errors() -> Iterator[None]:
     except OSError as error:
         folder = tempfile.tempdir or "the temporary folder"
         raise AmtError(
-            f"{folder}: cannot hold the copy of the recording in which parts and drums are found "
+            f"{folder}: cannot hold the copy of the recording in which parts, drums and beats are found "
             f"({error.strerror or error}); make room, name another folder in TMPDIR, or find only the notes"
         ) from error

@@ -73,7 +73,7 @@ class Transcriber:
         progress: Progress | None = None,
         **options: Any,
     ) -> Result:
-        """Find the notes, parts and drums in a path, a file object or (array or tensor, sample rate), in flat memory.
+        """Find the notes, parts, drums, beats and key in a path, a file object or (array or tensor, sample rate).
 
         `options` are the fields of `amt.Options`. `progress` is called with the seconds of audio done so far.
         A file that is damaged or cut off gives the notes that it holds, and an `AmtWarning` names what is missing.
@@ -118,8 +118,12 @@ class Transcriber:
         return {name: self._stages[name] for name in names}
 
     def run_stages(self, notes: Performance, tape: Tape, options: Options) -> Result:
-        """Add the drums and the parts to what the note model found on a tape, unless its own heads found them."""
-        is_found = {"drums": notes.drums is not None, "parts": bool(notes.parts) and not options.parts}
+        """Add the drums, parts and beats to what the note model found on a tape, unless its own heads found them."""
+        is_found = {
+            "drums": notes.drums is not None,
+            "parts": bool(notes.parts) and not options.parts,
+            "beats": notes.beats is not None and not options.hints,
+        }
         found = notes
         for name, stage in self.stages_for(options).items():
             if not is_found[name]:

@@ -49,9 +49,11 @@ def mark(
 ) -> Marks:
     """`notes` is false for an estimate that says nothing of notes, as against one that found none.
 
-    `staged` is what stages made of the estimate. Instruments, streams and drums are then scored on that.
+    `staged` is what stages made of the estimate. Instruments, streams, drums, beats and key are then scored on that.
     """
     staged = as_mirex(replace(staged or estimate, activity=None))
+    unknown = [name for name in ("beats", "keys") if getattr(staged, name) is None]
+    staged = replace(staged, **{name: getattr(estimate, name) for name in unknown})
     estimate = as_mirex(replace(estimate, notes=estimate.notes_without_players))
     true = _at_440_hz(reference, reference.notes)
     found = estimate.notes
@@ -70,17 +72,22 @@ def mark(
     elif solo := _solo_program(reference):
         by_aspect["instruments"] = solo_metrics(solo, staged.notes)
     if reference.beats:
-        by_aspect["beats"] = beat_metrics(reference.beats, estimate.beats or Beats(), tolerances)
+        by_aspect["beats"] = beat_metrics(reference.beats, staged.beats or Beats(), tolerances)
         if len(reference.beats.downbeats_s):
-            by_aspect["downbeats"] = downbeat_metrics(reference.beats, estimate.beats or Beats(), tolerances)
+            by_aspect["downbeats"] = downbeat_metrics(reference.beats, staged.beats or Beats(), tolerances)
     if reference.keys:
-        by_aspect["key"] = key_metrics(reference, estimate)
+        by_aspect["key"] = key_metrics(reference, staged)
     if true_hits := _scored_hits(reference):
         by_aspect["drums"] = drum_metrics(true_hits, staged.drums or Hits(), tolerances)
     return Marks(by_aspect, _given(estimate, staged, notes), counts)
 
 
-def can_score_stages(reference: Performance) -> bool:
+def can_score_beats(reference: Performance) -> bool:
+    """Whether these labels give a score to beats or the key."""
+    return bool(reference.beats or reference.keys)
+
+
+def can_score_players(reference: Performance) -> bool:
     """Whether these labels give a score to instruments, streams or drums."""
     has_players = bool(reference.notes.player.all() if reference.notes else _solo_program(reference))
     return has_players or bool(_scored_hits(reference))
@@ -142,9 +149,9 @@ def _given(estimate: Performance, staged: Performance, notes: bool) -> frozenset
         "velocities": estimate.notes.velocity.any(),
         "instruments": staged.notes.instrument.any(),
         "streams": staged.notes.player.any(),
-        "beats": estimate.beats is not None,
-        "downbeats": estimate.beats is not None and estimate.beats.place.any(),
-        "key": estimate.keys is not None,
+        "beats": staged.beats is not None,
+        "downbeats": staged.beats is not None and staged.beats.place.any(),
+        "key": staged.keys is not None,
         "drums": staged.drums is not None,
     }
     return frozenset(aspect for aspect, is_given in has.items() if is_given)

@@ -43,8 +43,8 @@ def load(
     which starts in a fraction of the time that importing torch takes. `code` is the folder of Python files that a
     model of your own needs; a model file never names any.
 
-    `stages` are files or runs of your own that find parts or drums, each in place of the shipped stage for its task.
-    Such a file may also be the `model`, and then follows the default note model.
+    `stages` are files or runs of your own that find parts, drums or beats, each in place of the shipped stage for
+    its task. Such a file may also be the `model`, and then follows the default note model.
     """
     if code is not None:
         own_code.add(code)
@@ -75,7 +75,7 @@ def _own_stages(own: list[_Opened]) -> StageBuilders:
     builders: StageBuilders = {}
     for stage in own:
         if stage.task not in STAGES:
-            raise AmtError(f"{stage.name}: finds {stage.task}, and a stage must find {' or '.join(STAGES)}")
+            raise AmtError(f"{stage.name}: finds {stage.task}, and a stage must find one of {', '.join(STAGES)}")
         if stage.task in builders:
             raise AmtError(f"{stage.name}: is a second stage for {stage.task}; give one")
         builders[stage.task] = partial(build_stage, stage.task, stage.scorer)

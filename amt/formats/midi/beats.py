@@ -10,11 +10,15 @@ import numpy as np
 
 from amt.formats.midi.clock import DEFAULT_QUARTER_US, Clock
 from amt.music.events import Beats, Metres, Tempos
+from amt.music.performance import Performance
 from amt.music.signatures import COMMON_TIME, Metre, beats_in_bar
 
 _MAX_BEATS = 1_000_000
 _LEAST_FIT = 0.3
 _MOST_MISFIT = -0.05
+_DEFAULT_DIVISION = 96
+_LEAST_EXACT = 0.7  # by chance, an eighth of the onsets are
+_LEAST_ONSETS = 8
 
 
 def read_beats(clock: Clock, metres: Metres | None, onsets_s: np.ndarray, end_s: float) -> Beats | None:
@@ -30,6 +34,19 @@ def read_beats(clock: Clock, metres: Metres | None, onsets_s: np.ndarray, end_s:
     if not _fit_the_grid(clock.ticks(onsets_s), bar_lines, clock.ticks_per_quarter):
         return None
     return _beats(clock, metres, end_s)
+
+
+def default_beats(performance: Performance) -> Beats | None:
+    """Those of a file that states 4/4 at 120, if nearly all of its notes were sequenced on that grid."""
+    onsets_s = np.unique(performance.onsets_s)
+    if performance.tempos or set(performance.metres or ()) != {COMMON_TIME} or len(onsets_s) < _LEAST_ONSETS:
+        return None
+    clock = Clock.of_tempos(_DEFAULT_DIVISION, {})
+    ticks = clock.ticks(onsets_s)
+    is_exact = (ticks % (_DEFAULT_DIVISION // 8) == 0) | (ticks % (_DEFAULT_DIVISION // 6) == 0)  # 32nds, or sextuplets
+    if is_exact.mean() < _LEAST_EXACT or not _fit_the_grid(ticks, {0: COMMON_TIME}, clock.ticks_per_quarter):
+        return None
+    return _beats(clock, performance.metres, performance.end_s)
 
 
 def sequencer_beats(tempos: Tempos, metres: Metres | None, end_s: float) -> Beats | None:
