@@ -1,116 +1,152 @@
-"""Which hand plays each note: the way of splitting every chord that asks least of the hands, by a beam search."""
+"""Which hand plays each note: the way of splitting every chord that asks least of the hands, by a beam search.
+
+Pitches, spans and leaps are in semitones.
+"""
 
 import math
 from itertools import pairwise
-from operator import itemgetter
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from amt.notation.ornaments import PlacedNote
+from amt.notation.placed import PlacedNote
 
-_BEAM = 6
+_BEAM = 4
 _HOPELESS = 9.0
 _REACH = 12
-_STRETCH = 0.9
-_MIDDLE = 61
-_SIDE = 0.06
-_LOCAL = 0.12
-_MOVE = 0.12
-_QUICK_S = 0.15
-_HOME = 0.06
-_CROSS = 0.3
-_ENTRY = 0.8
-_HELD = 0.5
-_FINGERS = 0.5
-_CLOSE = 0.3
-_OCTAVE = 1.0
-_FOLLOW = 0.3
-_WINDOW_S = 1.0
+_MIDDLE = 59.5
+_AROUND_S = 1.0
+_QUICK_S = 0.2
+_NARROW = 10
+_WIDE = 8
+
+# What a split costs,
+_KEYBOARD_SIDE = 0.14  # for each semitone by which a note is on the other hand's side of the keyboard,
+_MUSIC_SIDE = 0.22  # and of the music around it
+_GAP = -0.15  # for each semitone between the hands
+_STRETCH = 0.9  # for each semitone beyond reach
+_LEFT_CHORD = 0.7  # times the square of the notes beyond one
+_RIGHT_CHORD = 0.45
+_OCTAVE = -0.5
+_UNLIKE_LENGTHS = 1.5
+
+# and what a hand's move costs.
+_LEAP = 0.26
+_FROM_HOME = 0.06
+_NEW_SHAPE = 0.12
+_ENTRY = 1.2  # after a rest
+_STILL_HOLDING = 2.0
+
+
+class _Grip(NamedTuple):
+    low: int
+    high: int
+    release_s: float
+
+
+class _Split(NamedTuple):
+    count: int
+    """Of the chord's notes that go to the left hand."""
+    cost: float
+    left: _Grip | None
+    right: _Grip | None
 
 
 class _Hand(NamedTuple):
-    low: float
-    high: float
-    """Of what it played last."""
+    grip: _Grip
+    onset_s: float
     home: float
     """The mean of its recent pitches."""
-    onset_s: float = -math.inf
-    release_s: float = -math.inf
+
+
+class _Path(NamedTuple):
+    cost: float
+    left: _Hand
+    right: _Hand
+    count: int = 0
+    before: _Path | None = None
 
 
 def split_hands(chords: list[list[PlacedNote]]) -> tuple[list[PlacedNote], list[PlacedNote]]:
     """The right hand's notes and the left's."""
-    beam: list[tuple] = [(0.0, _Hand(48, 48, 48), _Hand(72, 72, 72), None)]
-    for chord, middle in zip(chords, _middles(chords), strict=True):
-        splits = _splits(chord, middle)
+    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, -math.inf), -math.inf, pitch) for pitch in (48, 72)))]
+    for chord, extremes in zip(chords, _extremes(chords), strict=True):
         onset_s = chord[0].onset_s
-        options: dict[tuple, tuple] = {}
-        for total, left, right, path in beam:
-            for split, cost, lower, upper in splits:
-                cost += total
-                new_left, new_right = left, right
-                if lower:
-                    effort, new_left = _moved(left, lower, onset_s)
-                    cost += effort
-                if upper:
-                    effort, new_right = _moved(right, upper, onset_s)
-                    cost += effort
-                if new_left.high >= new_right.low:
-                    apart_s = abs(new_left.onset_s - new_right.onset_s)
-                    cost += _CROSS * min(new_left.high - new_right.low + 3, 12) / (1 + apart_s)
-                key = (new_left.high, new_left.onset_s, new_right.low, new_right.onset_s)
-                if key not in options or cost < options[key][0]:
-                    options[key] = (cost, new_left, new_right, (split, path))
-        ranked = sorted(options.values(), key=itemgetter(0))[:_BEAM]
-        beam = [one for one in ranked if one[0] < ranked[0][0] + _HOPELESS]
+        paths: dict[tuple, _Path] = {}
+        for split in _splits(chord, *extremes):
+            for path in beam:
+                left_cost, left = _moved(path.left, split.left, onset_s)
+                right_cost, right = _moved(path.right, split.right, onset_s)
+                cost = path.cost + split.cost + left_cost + right_cost
+                ending = (left.grip, right.grip)
+                if ending not in paths or cost < paths[ending].cost:
+                    paths[ending] = _Path(cost, left, right, split.count, path)
+        ranked = sorted(paths.values(), key=attrgetter("cost"))[:_BEAM]
+        beam = [path for path in ranked if path.cost < ranked[0].cost + _HOPELESS]
 
     right_notes: list[PlacedNote] = []
     left_notes: list[PlacedNote] = []
-    path = beam[0][3]
+    path = beam[0]
     for chord in reversed(chords):
-        split, path = path
-        left_notes += chord[:split]
-        right_notes += chord[split:]
+        left_notes += chord[: path.count]
+        right_notes += chord[path.count :]
+        path = path.before or path
     return right_notes, left_notes
 
 
-def _middles(chords: list[list[PlacedNote]]) -> list[float]:
+def _extremes(chords: list[list[PlacedNote]]) -> list[tuple[int, int]]:
+    """The lowest and the highest pitch around each chord."""
     times_s = np.maximum.accumulate([chord[0].onset_s for chord in chords])
-    first = times_s.searchsorted(times_s - _WINDOW_S)
-    last = times_s.searchsorted(times_s + _WINDOW_S)
+    firsts = times_s.searchsorted(times_s - _AROUND_S).tolist()
+    stops = times_s.searchsorted(times_s + _AROUND_S).tolist()
     lows = [chord[0].pitch for chord in chords]
     highs = [chord[-1].pitch for chord in chords]
-    return [(min(lows[a:b]) + max(highs[a:b])) / 2 for a, b in zip(first.tolist(), last.tolist(), strict=True)]
+    return [(min(lows[first:stop]), max(highs[first:stop])) for first, stop in zip(firsts, stops, strict=True)]
 
 
-def _splits(chord: list[PlacedNote], middle: float) -> list[tuple]:
-    pitches = [note.pitch for note in chord]
-    pulls = [_SIDE * (pitch - _MIDDLE) + _LOCAL * (pitch - middle) for pitch in pitches]
-    gaps = [math.inf, *(upper - lower for lower, upper in pairwise(pitches)), math.inf]
+def _splits(chord: list[PlacedNote], lowest: int, highest: int) -> list[_Split]:
+    """Those that are worth trying."""
+    music_side = _MUSIC_SIDE * min(max((highest - lowest - _NARROW) / _WIDE, 0), 1)  # one hand can play a narrow line
+    middle = (lowest + highest) / 2
+    gaps = [0, *(min(upper.pitch - lower.pitch, _REACH) for lower, upper in pairwise(chord)), 0]
     splits = []
-    for split in range(len(chord) + 1):
-        cost = sum(pulls[:split]) + _CLOSE * max(5 - gaps[split], 0)
-        shapes = []
-        for notes in (chord[:split], chord[split:]):
-            if notes:
-                span = notes[-1].pitch - notes[0].pitch
-                cost += _STRETCH * max(span - _REACH, 0) + _FINGERS * (len(notes) - 1) ** 2 / 2 - _OCTAVE * (span == 12)
-            shapes.append(notes and (notes[0].pitch, notes[-1].pitch, max(note.release_s for note in notes)))
-        splits.append((split, cost, *shapes))
-    least = min(split[1] for split in splits)
-    return [split for split in splits if split[1] < least + _HOPELESS]
+    side_cost = 0.0
+    for count, gap in enumerate(gaps):
+        if count:
+            pitch = chord[count - 1].pitch
+            side_cost += _KEYBOARD_SIDE * (pitch - _MIDDLE) + music_side * (pitch - middle)
+        left_cost, left = _gripped(chord[:count], _LEFT_CHORD)
+        right_cost, right = _gripped(chord[count:], _RIGHT_CHORD)
+        splits.append(_Split(count, side_cost + _GAP * gap + left_cost + right_cost, left, right))
+    least = min(split.cost for split in splits)
+    return [split for split in splits if split.cost < least + _HOPELESS]
 
 
-def _moved(hand: _Hand, shape: tuple[int, int, float], onset_s: float) -> tuple[float, _Hand]:
-    low, high, release_s = shape
-    gap_s = max(onset_s - hand.onset_s, 0)
-    centre = (low + high) / 2
-    leap = (abs(low - hand.low) + abs(high - hand.high)) / 2
-    haste = 1 / (1 + gap_s / _QUICK_S)
-    span = max(high, hand.high) - min(low, hand.low)
-    cost = _MOVE * (leap + 2 * max(span - _REACH, 0)) * 2 * haste + _HOME * min(abs(centre - hand.home), 20)
-    cost += _ENTRY * min(max(onset_s - hand.release_s, 0) / 0.3, 1)
-    if hand.release_s > onset_s + 0.1:
-        cost += _HELD * (1 + min(max(span - _REACH, 0), 6))
-    return cost, _Hand(low, high, hand.home + _FOLLOW * (centre - hand.home), onset_s, release_s)
+def _gripped(notes: list[PlacedNote], chord_cost: float) -> tuple[float, _Grip | None]:
+    if not notes:
+        return 0.0, None
+    grip = _Grip(notes[0].pitch, notes[-1].pitch, max(note.release_s for note in notes))
+    if len(notes) == 1:
+        return 0.0, grip
+    span = grip.high - grip.low
+    lengths_s = [note.release_s - note.onset_s + 0.1 for note in notes]
+    cost = chord_cost * (len(notes) - 1) ** 2 + _STRETCH * max(span - _REACH, 0) + _OCTAVE * (span == 12)
+    return cost + _UNLIKE_LENGTHS * math.log(max(lengths_s) / min(lengths_s)), grip
+
+
+def _moved(hand: _Hand, grip: _Grip | None, onset_s: float) -> tuple[float, _Hand]:
+    if grip is None:
+        return 0.0, hand
+    low, high, _ = grip
+    old_low, old_high, old_release_s = hand.grip
+    leap = (abs(low - old_low) + abs(high - old_high)) / 2
+    beyond_reach = max(max(high, old_high) - min(low, old_low) - _REACH, 0)
+    from_home = (low + high) / 2 - hand.home
+    cost = _LEAP * (leap + 2 * beyond_reach) / (1 + abs(onset_s - hand.onset_s) / _QUICK_S)
+    cost += _FROM_HOME * min(abs(from_home), 20) + _NEW_SHAPE * min(abs(high - low - old_high + old_low), 8)
+    if old_release_s < onset_s:
+        cost += _ENTRY * min((onset_s - old_release_s) / 0.3, 1)
+    elif old_release_s > onset_s + 0.1:
+        cost += _STILL_HOLDING + _STRETCH * min(beyond_reach, 4)
+    return cost, _Hand(grip, onset_s, hand.home + 0.3 * from_home)

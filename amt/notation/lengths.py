@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from amt.notation.divisions import division_for, divisions_of, nearest_slot
-from amt.notation.ornaments import PlacedNote
+from amt.notation.placed import PlacedNote
 from amt.notation.timeline import TICKS, Timeline
 
 _EARLY = 1.0

@@ -1,38 +1,17 @@
 """Notes that are played and are written as a sign or in small print: trills and grace notes."""
 
-from dataclasses import dataclass
-from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
 
 from amt.music.notes import Notes
+from amt.notation.placed import PlacedNote
 
 _TRILL_NOTES = 6
 _TRILL_GAP_S = 0.16  # the longest
 _TRILL_PACE_S = 0.095  # on average
 _TRILL_SHARE = 0.25  # of a part's notes, beyond which alternating is its figuration
 _GRACE_LEAD_S = 0.03
-
-
-@dataclass(slots=True)
-class PlacedNote:
-    """A note with its written start, in ticks, and what is known of how it was played."""
-
-    start: int
-    pitch: int
-    onset_s: float
-    release_s: float
-    offset_s: float
-    trill: bool = False
-    graces: tuple[int, ...] = ()
-    end: int = 0
-
-
-def chords_of(notes: list[PlacedNote]) -> list[list[PlacedNote]]:
-    """Those with one start, from the bottom up."""
-    in_order = sorted(notes, key=attrgetter("start", "pitch"))
-    return [list(chord) for _, chord in groupby(in_order, attrgetter("start"))]
 
 
 def without_trills(notes: Notes) -> tuple[Notes, set[tuple[float, int]]]:

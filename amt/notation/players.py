@@ -12,7 +12,8 @@ from amt.music.performance import DRUM_PART, Part, Performance, named
 from amt.music.timbres import INDEX, IS_LINE, timbre_of
 from amt.notation.hands import split_hands
 from amt.notation.lengths import choose_ends, settle_starts
-from amt.notation.ornaments import PlacedNote, chords_of, with_graces, without_trills
+from amt.notation.ornaments import with_graces, without_trills
+from amt.notation.placed import PlacedNote, chords_of
 from amt.notation.rhythm import written_starts
 from amt.notation.timeline import TICKS, Timeline
 from amt.notation.voices import Stem, voices_of

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import median_high
 
-from amt.notation.ornaments import PlacedNote
+from amt.notation.placed import PlacedNote
 
 UPPER = 0
 LOWER = 1
