@@ -18,7 +18,7 @@ _REACH = 12
 _MIDDLE = 59.5
 _AROUND_S = 1.0
 _QUICK_S = 0.2
-_NARROW = 10
+_NARROW = 13
 _WIDE = 8
 
 # What a split costs,
@@ -55,9 +55,11 @@ class _Split(NamedTuple):
 
 class _Hand(NamedTuple):
     grip: _Grip
-    onset_s: float
     home: float
     """The mean of its recent pitches."""
+    onset_s: float = -math.inf
+    release_s: float = -math.inf
+    """Of all its keys so far."""
 
 
 class _Path(NamedTuple):
@@ -70,7 +72,7 @@ class _Path(NamedTuple):
 
 def split_hands(chords: list[list[PlacedNote]]) -> tuple[list[PlacedNote], list[PlacedNote]]:
     """The right hand's notes and the left's."""
-    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, -math.inf), -math.inf, pitch) for pitch in (48, 72)))]
+    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, 0), pitch) for pitch in (48, 72)))]
     for chord, extremes in zip(chords, _extremes(chords), strict=True):
         onset_s = chord[0].onset_s
         paths: dict[tuple, _Path] = {}
@@ -138,15 +140,15 @@ def _gripped(notes: list[PlacedNote], chord_cost: float) -> tuple[float, _Grip |
 def _moved(hand: _Hand, grip: _Grip | None, onset_s: float) -> tuple[float, _Hand]:
     if grip is None:
         return 0.0, hand
-    low, high, _ = grip
-    old_low, old_high, old_release_s = hand.grip
+    low, high, release_s = grip
+    old_low, old_high, _ = hand.grip
     leap = (abs(low - old_low) + abs(high - old_high)) / 2
     beyond_reach = max(max(high, old_high) - min(low, old_low) - _REACH, 0)
     from_home = (low + high) / 2 - hand.home
     cost = _LEAP * (leap + 2 * beyond_reach) / (1 + abs(onset_s - hand.onset_s) / _QUICK_S)
     cost += _FROM_HOME * min(abs(from_home), 20) + _NEW_SHAPE * min(abs(high - low - old_high + old_low), 8)
-    if old_release_s < onset_s:
-        cost += _ENTRY * min((onset_s - old_release_s) / 0.3, 1)
-    elif old_release_s > onset_s + 0.1:
+    if hand.release_s < onset_s:
+        cost += _ENTRY * min((onset_s - hand.release_s) / 0.3, 1)
+    elif hand.release_s > onset_s + 0.1:
         cost += _STILL_HOLDING + _STRETCH * min(beyond_reach, 4)
-    return cost, _Hand(grip, onset_s, hand.home + 0.3 * from_home)
+    return cost, _Hand(grip, hand.home + 0.3 * from_home, onset_s, max(release_s, hand.release_s))

@@ -8,12 +8,11 @@ import numpy as np
 
 from amt.music.events import Keys
 from amt.music.score import Bar, Chord, Score, Staff, Voice, WrittenPart
-from amt.notation.marks import Clock, dynamics, pedal_marks, tempo_marks
+from amt.notation.marks import Clock, dynamics, paused_beats, pedal_marks, tempo_marks
 from amt.notation.players import Player
 from amt.notation.timeline import TICKS, Timeline
 from amt.notation.voices import Stem
 
-_SPREAD_S = 0.07
 _STACCATO = 0.45  # of the written length
 _STACCATO_S = (0.15, 0.8)  # written lengths outside these get no dot
 
@@ -25,7 +24,8 @@ def laid_out(players: list[Player], timeline: Timeline, keys: Keys | None, title
     first_bar, last_bar = timeline.bar_at([origin, max((stem.end - 1 for stem in stems), default=origin)]).tolist()
     clock = _clock(timeline, origin)
     bars = tuple(_bar(number, timeline, keys or Keys([(0, 0)]), clock) for number in range(first_bar, last_bar + 1))
-    parts = tuple(_part(player, timeline, clock) for player in players)
+    pauses = paused_beats(stems, timeline)
+    parts = tuple(_part(player, timeline, clock, pauses) for player in players)
     words = "Freely" if timeline.is_free else "Swing" if timeline.is_swung else ""
     return Score(title, bars, parts, tempo_marks(timeline, bars, first_bar, words) if stems else ())
 
@@ -64,11 +64,11 @@ def _bar(number: int, timeline: Timeline, keys: Keys, clock: Clock) -> Bar:
     return Bar(start, length, timeline.metres[number], int(keys.sharps[key]), bool(keys.minor[key]))
 
 
-def _part(player: Player, timeline: Timeline, clock: Clock) -> WrittenPart:
+def _part(player: Player, timeline: Timeline, clock: Clock, pauses: np.ndarray) -> WrittenPart:
     staves = []
     for upper, lower in player.staves:
         voices = (upper, lower) if lower else (upper,)
-        staves.append(Staff(tuple(_voice(stems, timeline, clock, player.is_drums) for stems in voices)))
+        staves.append(Staff(tuple(_voice(stems, timeline, clock, pauses, player.is_drums) for stems in voices)))
     return WrittenPart(
         player.part.name,
         player.part.instrument,
@@ -79,27 +79,22 @@ def _part(player: Player, timeline: Timeline, clock: Clock) -> WrittenPart:
     )
 
 
-def _voice(stems: list[Stem], timeline: Timeline, clock: Clock, is_drums: bool) -> Voice:
+def _voice(stems: list[Stem], timeline: Timeline, clock: Clock, pauses: np.ndarray, is_drums: bool) -> Voice:
     dots = [False] * len(stems) if is_drums or not stems else _staccato(stems, timeline)
+    pauses_before = pauses.searchsorted([(stem.start, stem.end) for stem in stems])
     return tuple(
         Chord(
             start=clock(stem.start),
             length=clock(stem.end) - clock(stem.start),
             pitches=tuple(sorted({note.pitch for note in stem.notes})),
             graces=max((note.graces for note in stem.notes), key=len),
-            spread=_is_spread(stem),
+            spread=len(stem.notes) > 1 and stem.notes[0].spread,
             staccato=staccato,
             trill=any(note.trill for note in stem.notes),
+            fermata=before_end > before_start,
         )
-        for stem, staccato in zip(stems, dots, strict=True)
+        for stem, staccato, (before_start, before_end) in zip(stems, dots, pauses_before.tolist(), strict=True)
     )
-
-
-def _is_spread(stem: Stem) -> bool:
-    if len(stem.notes) < 3:
-        return False
-    onsets_s = [note.onset_s for note in stem.notes]
-    return onsets_s[-1] - onsets_s[0] > _SPREAD_S and onsets_s == sorted(set(onsets_s))
 
 
 def _staccato(stems: list[Stem], timeline: Timeline) -> list[bool]:

@@ -9,22 +9,24 @@ from amt.notation.divisions import division_for, divisions_of, nearest_slot
 from amt.notation.placed import PlacedNote
 from amt.notation.timeline import TICKS, Timeline
 
-_EARLY = 1.0
-_EARLY_PEDAL = 0.5
-_LATE = 4.0
-_OVERLAP_S = 0.04
-_ARTICULATION = 0.85
+_BAR_LINE = -1  # as a level
+_OUTLASTS_S = 0.15
+
+# What an end costs for each unit of the logarithm by which it lies
+_AFTER_RELEASE = 0.5
+_AFTER_SOUND = 0.8
+_BEFORE_RELEASE = 3.5
+# and for what it adds to the page.
 _REST = 0.7
-_HELD = 0.6
-_WEAK = 0.25
-_TIE = 0.5
-_ODD = 0.5
-_SHORT = 0.5
-_PLAIN_VALUES = np.array([1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24])
+_SECOND_VOICE = 0.8
+_WEAK_END = 0.25  # for each level of its slot
+_SYNCOPATION = 0.5
+_TIE_OVER_BAR = 0.5
+_ODD_END = 0.4
 
 
 def settle_starts(notes: list[PlacedNote], timeline: Timeline, shortest: Fraction) -> dict[int, int]:
-    """Gives each beat of a staff one division, and returns the level of every slot, by its tick. Bar lines have -1."""
+    """Gives each beat of a staff one division, and returns the level of every slot, by its tick."""
     by_beat = {beat: list(own) for beat, own in groupby(notes, lambda note: note.start // TICKS)}
     levels = {}
     for beat, length in enumerate(timeline.lengths):
@@ -33,40 +35,43 @@ def settle_starts(notes: list[PlacedNote], timeline: Timeline, shortest: Fractio
         for note in own:
             note.start = beat * TICKS + nearest_slot(division, note.start % TICKS)
         levels.update({beat * TICKS + tick: level for tick, level in division.levels.items()})
-    return levels | dict.fromkeys((timeline.downbeats * TICKS).tolist(), -1)
+    return levels | dict.fromkeys((timeline.downbeats * TICKS).tolist(), _BAR_LINE)
 
 
 def choose_ends(notes: list[PlacedNote], levels: dict[int, int], timeline: Timeline, may_hold: bool) -> None:
     """Each note gets the cheapest of a few slots around its release. `may_hold` lets it last past the next note."""
     slots = np.array(list(levels))
     level = np.array(list(levels.values()))
-    start = np.array([note.start for note in notes])
+    starts, chord = np.unique([note.start for note in notes], return_inverse=True)
     onset_s, release_s, offset_s = np.array([(note.onset_s, note.release_s, note.offset_s) for note in notes]).T
-    starts = np.append(np.unique(start), slots[-1])
-    following = starts[starts.searchsorted(start, side="right")][:, None]
+    start = starts[chord, None]
+    following = np.append(starts, slots[-1])[chord + 1, None]
 
     def played(end_s: np.ndarray) -> np.ndarray:
         return np.maximum(timeline.beats_at(end_s) - timeline.beats_at(onset_s), 0.02)[:, None] * TICKS
 
-    pressed = played(release_s - _OVERLAP_S * (release_s - onset_s > 3 * _OVERLAP_S)) / _ARTICULATION
-    sounded = np.maximum(played(offset_s), pressed)
-    start = start[:, None]
-    grids = (slots, starts, slots[level <= 0], slots[level < 0])
-    around = [grid.take(grid.searchsorted(start + pressed) + np.array([-1, 0, 1]), mode="clip") for grid in grids]
+    pressed = played(release_s)
+    grids = (slots, starts, slots[level <= 0], slots[level == _BAR_LINE])
+    around = [grid.take(grid.searchsorted(start + pressed) + np.arange(-1, 2), mode="clip") for grid in grids]
     ends = np.hstack([following, *around])
-    ends = np.where((ends > start) & (may_hold | (ends < following)), ends, following)
+    is_held = may_hold & _outlasts_another(chord, release_s)
+    ends = np.where((ends > start) & (is_held[:, None] | (ends < following)), ends, following)
 
     length = ends - start
-    end_level = level[slots.searchsorted(ends)]
-    is_start = np.isin(ends, starts[:-1])
-    costs = _LATE * np.log(pressed / length).clip(min=0)
-    costs += _EARLY_PEDAL * np.log(length / pressed).clip(min=0)
-    costs += (_EARLY - _EARLY_PEDAL) * np.log(length / sounded).clip(min=0)
-    costs += _REST * ~is_start + _HELD * (ends > following)
-    costs += _WEAK * end_level * (ends != following)
-    beats_passed = (ends - 1) // TICKS - start // TICKS
-    costs += _TIE * ((beats_passed > 0) & (start % TICKS > 0))
-    costs += _TIE * (timeline.bar_at(ends - 1) > timeline.bar_at(start))
-    costs += _ODD * ((beats_passed > 0) & (ends % TICKS > 0))
+    costs = _BEFORE_RELEASE * np.log(pressed / length).clip(min=0)
+    costs += _AFTER_RELEASE * np.log(length / pressed).clip(min=0)
+    costs += _AFTER_SOUND * np.log(length / played(offset_s)).clip(min=0)
+    costs += _REST * ~np.isin(ends, starts) + _SECOND_VOICE * (ends > following)
+    costs += _WEAK_END * level[slots.searchsorted(ends)].clip(min=0) * (ends != following)
+    crosses_beat = (ends - 1) // TICKS > start // TICKS
+    costs += crosses_beat * (_SYNCOPATION * (start % TICKS > 0) + _ODD_END * (ends % TICKS > 0))
+    costs += _TIE_OVER_BAR * (timeline.bar_at(ends - 1) > timeline.bar_at(start))
     for note, end in zip(notes, ends[np.arange(len(notes)), costs.argmin(axis=1)].tolist(), strict=True):
         note.end = end
+
+
+def _outlasts_another(chord: np.ndarray, release_s: np.ndarray) -> np.ndarray:
+    """Whether a note of the same chord or the next ends well before each. Under a pedal they all ring on together."""
+    earliest_s = np.full(chord.max() + 2, np.inf)
+    np.minimum.at(earliest_s, chord, release_s)
+    return np.minimum(earliest_s[chord], earliest_s[chord + 1]) < release_s - _OUTLASTS_S

@@ -1,14 +1,16 @@
-"""Tempo, dynamics and pedal. A mark is written only for what lasts."""
+"""Tempo, fermatas, dynamics and pedal. A mark is written only for what lasts."""
 
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from amt.music.score import VELOCITIES, Bar, Dynamic, PedalMark, TempoMark
 from amt.notation.players import Player
 from amt.notation.timeline import TICKS, Timeline
+from amt.notation.voices import Stem
 from amt.viterbi import best_path
 
 type Clock = Callable[[int], Fraction]
@@ -17,6 +19,8 @@ type Clock = Callable[[int], Fraction]
 _TEMPO_STEP = 0.03  # between the levels that are tried, as a logarithm
 _TEMPO_CHANGE = 1.6  # the cost of a mark: 8 bars that are 20% off
 _LEAST_TEMPO_CHANGE = 0.1
+_FERMATA = 1.9  # times the usual beat
+_FERMATA_S = 0.6
 _DYNAMIC_CHANGE = 30.0  # two bars that are a level off
 _FLAT_VELOCITY = 8.0  # as a standard deviation
 _SHORTEST_PRESS_S = 0.35
@@ -44,6 +48,14 @@ def tempo_marks(timeline: Timeline, bars: tuple[Bar, ...], first_bar: int, words
 
 def _differ(old: TempoMark, new: TempoMark) -> bool:
     return old.beat != new.beat or abs(np.log(new.per_minute / old.per_minute)) > _LEAST_TEMPO_CHANGE
+
+
+def paused_beats(stems: list[Stem], timeline: Timeline) -> np.ndarray:
+    """The ticks of the beats that have a fermata: they last far longer than those around, and nothing moves in them."""
+    usual_s = np.median(sliding_window_view(np.pad(timeline.periods_s, 4, mode="edge"), 9), axis=1)
+    is_long = (timeline.periods_s > _FERMATA * usual_s) & (timeline.periods_s > usual_s + _FERMATA_S)
+    moving = [stem.start // TICKS for stem in stems if stem.start % TICKS]
+    return TICKS * np.setdiff1d(np.flatnonzero(is_long & (not timeline.is_free)), moving)
 
 
 def dynamics(player: Player, timeline: Timeline, clock: Clock) -> tuple[Dynamic, ...]:

@@ -1,17 +1,19 @@
-"""Notes that are played and are written as a sign or in small print: trills and grace notes."""
+"""Notes that are played and are written as a sign or in small print: trills, grace notes and spread chords."""
 
 from operator import attrgetter
 
 import numpy as np
 
 from amt.music.notes import Notes
+from amt.notation.onsets import TOGETHER_S
 from amt.notation.placed import PlacedNote
 
 _TRILL_NOTES = 6
 _TRILL_GAP_S = 0.16  # the longest
 _TRILL_PACE_S = 0.095  # on average
 _TRILL_SHARE = 0.25  # of a part's notes, beyond which alternating is its figuration
-_GRACE_LEAD_S = 0.03
+_WIDEST_GRACE = 7  # semitones
+_SPREAD_S = 0.1
 
 
 def without_trills(notes: Notes) -> tuple[Notes, set[tuple[float, int]]]:
@@ -42,25 +44,33 @@ def _alternations(notes: Notes, keys: np.ndarray, key: int, step: int) -> list[n
 
 
 def with_graces(chord: list[PlacedNote], is_line: bool) -> list[PlacedNote]:
-    """Of notes with one start, those that give way to a later one become its grace notes."""
+    """Of notes with one start, those that give way to a later one become its grace notes. A key is written once."""
     if len(chord) == 1:
         return chord
-    main: list[PlacedNote] = []
+    main: dict[int, PlacedNote] = {}
     for note in sorted(chord, key=attrgetter("onset_s"), reverse=True):
-        later = [other for other in main if other.onset_s > note.onset_s + _GRACE_LEAD_S]
-        if later:
-            goal = min(later, key=lambda other: abs(other.pitch - note.pitch))
-            if _gives_way(note, goal, is_line):
-                goal.graces = (note.pitch, *goal.graces)
-                continue
-        if all(other.pitch != note.pitch for other in main):
-            main.append(note)
-    return main
+        later = [other for other in main.values() if other.onset_s > note.onset_s + TOGETHER_S]
+        goal = min(later, key=lambda other: abs(other.pitch - note.pitch), default=None)
+        if goal and _gives_way(note, goal, is_line):
+            goal.graces = (note.pitch, *goal.graces)
+        else:
+            main.setdefault(note.pitch, note)
+    return list(main.values())
 
 
 def _gives_way(note: PlacedNote, goal: PlacedNote, is_line: bool) -> bool:
     leap = abs(note.pitch - (*goal.graces, goal.pitch)[0])
-    overlap_s = note.release_s - goal.onset_s
-    if is_line or leap <= 2 or note.pitch == goal.pitch:
-        return overlap_s < 0.5 * (goal.release_s - goal.onset_s) or note.pitch == goal.pitch
-    return leap <= 12 and note.offset_s < goal.onset_s + 0.02
+    if not leap:
+        return False
+    if is_line or leap <= 2:
+        return note.pitch == goal.pitch or note.release_s < (goal.onset_s + goal.release_s) / 2
+    return leap <= _WIDEST_GRACE and note.offset_s < goal.onset_s + TOGETHER_S
+
+
+def mark_spread(chord: list[PlacedNote]) -> None:
+    """If three notes or more come one after another, from the bottom up."""
+    if len(chord) >= 3 and chord[-1].onset_s - chord[0].onset_s > _SPREAD_S:
+        gaps_s = np.diff([note.onset_s for note in chord])
+        is_spread = bool(gaps_s.min() > -TOGETHER_S / 2 and np.sum(gaps_s > TOGETHER_S / 2) >= 2)
+        for note in chord:
+            note.spread = is_spread

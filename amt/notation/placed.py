@@ -15,6 +15,7 @@ class PlacedNote:
     release_s: float
     offset_s: float
     trill: bool = False
+    spread: bool = False
     graces: tuple[int, ...] = ()
     end: int = 0
 

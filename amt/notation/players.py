@@ -12,7 +12,7 @@ from amt.music.performance import DRUM_PART, Part, Performance, named
 from amt.music.timbres import INDEX, IS_LINE, timbre_of
 from amt.notation.hands import split_hands
 from amt.notation.lengths import choose_ends, settle_starts
-from amt.notation.ornaments import with_graces, without_trills
+from amt.notation.ornaments import mark_spread, with_graces, without_trills
 from amt.notation.placed import PlacedNote, chords_of
 from amt.notation.rhythm import written_starts
 from amt.notation.timeline import TICKS, Timeline
@@ -69,8 +69,12 @@ def _staves(notes: Notes, instrument: int, timeline: Timeline, shortest: Fractio
     for note in placed if trills else ():
         note.trill = (note.onset_s, note.pitch) in trills
     placed = [note for chord in chords_of(placed) for note in with_graces(chord, is_line)]
-    hands = split_hands(chords_of(placed)) if two_hands else (placed,)
-    return [_voices(hand, timeline, shortest, may_hold=not is_line) for hand in hands]
+    if not two_hands:  # a guitar's strings ring on, which a second voice would only make hard to read
+        return [_voices(placed, timeline, shortest, may_hold=not is_line and timbre != INDEX["guitar"])]
+    chords = chords_of(placed)
+    for chord in chords:
+        mark_spread(chord)
+    return [_voices(hand, timeline, shortest, may_hold=True) for hand in split_hands(chords)]
 
 
 def _needs_two_staves(notes: Notes) -> bool:
