@@ -147,7 +147,7 @@ def _expression(symbol: Symbol, head: Head) -> Iterator[Element]:
     chord = symbol.chord
     assert chord
     if chord.spread and not symbol.tied_back and len(symbol.heads) > 1:
-        yield Element("arpeggiate")
+        yield Element("arpeggiate", direction="up")  # MuseScore 3 refuses one without a direction
     if chord.trill and not symbol.tied_back and head is symbol.heads[-1]:
         yield _holding("ornaments", "trill-mark")
     if not symbol.tied_on and head is symbol.heads[0]:

@@ -26,7 +26,7 @@ def sheet_of(score: Score) -> Sheet:
             if written.is_drums:
                 _place_drums(staff)
             else:
-                add_clefs(staff, measures, readings_of(written, number))
+                add_clefs(staff, measures, readings_of(written, number), part.staves[0].octave_lines if number else [])
                 add_accidentals(staff, part.sharps)
     return Sheet(score.title, measures, parts, score.tempos)
 

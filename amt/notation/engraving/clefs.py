@@ -45,8 +45,11 @@ class _Stretch(NamedTuple):
     has_voices: bool
 
 
-def add_clefs(staff: SheetStaff, measures: Sequence[Measure], usual: Mapping[Reading, float]) -> None:
-    """`usual` has the instrument's own readings, with what each costs for a chord."""
+def add_clefs(staff: SheetStaff, measures: Sequence[Measure], usual: Mapping[Reading, float], other_lines: Sequence[OctaveLine]) -> None:
+    """`usual` has the instrument's own readings, the first of which is its home, with what each costs for a chord.
+
+    No octave line is drawn in a bar that has one of `other_lines`, since verovio confuses two in one part.
+    """
     costs = dict(usual) | {reading: cost for reading, cost in LAST_RESORTS.items() if reading not in usual}
     readings = list(costs)
     stretches = [one for bar, measure in zip(staff.bars, measures, strict=True) for one in _stretches(bar, measure)]
@@ -54,6 +57,9 @@ def add_clefs(staff: SheetStaff, measures: Sequence[Measure], usual: Mapping[Rea
     factors = np.array([stretch.change_factor for stretch in stretches])
     reading_costs = _reading_costs(stretches, costs)
     reading_costs[0] += changes[0] / 2
+    bar_of_stretch = np.searchsorted([measure.end for measure in measures], [one.start for one in stretches], "right")
+    is_taken = _bars_under(other_lines, measures)[bar_of_stretch]
+    reading_costs[np.ix_(is_taken, [reading.octaves != 0 for reading in readings])] = np.inf
     path = [readings[state] for state in best_path(-reading_costs, -factors[:, None, None] * changes)]
 
     for clef, run in groupby(zip(path, stretches, strict=True), lambda chosen: chosen[0].clef):
@@ -63,6 +69,12 @@ def add_clefs(staff: SheetStaff, measures: Sequence[Measure], usual: Mapping[Rea
             start = played[0].start if played[0].has_voices else played[0].notes[0].start
             end = played[-1].end if played[-1].has_voices else played[-1].notes[-1].end
             staff.octave_lines.append(OctaveLine(start, end, reading.octaves))
+
+
+def _bars_under(lines: Sequence[OctaveLine], measures: Sequence[Measure]) -> np.ndarray:
+    started = np.searchsorted([line.start for line in lines], [measure.end for measure in measures])
+    ended = np.searchsorted([line.end for line in lines], [measure.start for measure in measures], "right")
+    return started > ended
 
 
 def _stretches(bar: StaffBar, measure: Measure) -> Iterator[_Stretch]:
