@@ -136,7 +136,9 @@ def _notations(note: Element, signs: list[Element]) -> None:
 
 def _tuplet_ends(symbol: Symbol) -> Iterator[Element]:
     if tuplet := symbol.value.tuplet:
-        if symbol.value.start == tuplet.start:
+        if symbol.value.start == tuplet.start and symbol.is_hidden:
+            yield Element("tuplet", {"show-number": "none"}, type="start", bracket="no")
+        elif symbol.value.start == tuplet.start:
             yield Element("tuplet", type="start", bracket="yes" if symbol.has_bracket else "no")
         if symbol.value.end == tuplet.end:
             yield Element("tuplet", type="stop")

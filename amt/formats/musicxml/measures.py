@@ -10,6 +10,7 @@ from amt.formats.musicxml import elements
 from amt.formats.musicxml.elements import VoiceWriter, add
 from amt.music.score import TempoMark
 from amt.notation.engraving.sheet import QUARTER, Measure, SheetPart, SheetStaff, StaffBar, ticks
+from amt.notation.engraving.symbols import hidden_rests
 
 _VOICES_OF_A_STAFF = 4
 
@@ -36,11 +37,14 @@ class PartWriter:
             if len(attributes := self._attributes(index)):
                 element.append(attributes)
             cursor = _Cursor(element, measure.start, self._division)
-            for time, mark in sorted(self._marks.pop(index, ()), key=lambda mark: mark[0]):
+            marks = sorted(self._marks.pop(index, ()), key=lambda mark: mark[0])
+            for time, mark in marks:
                 cursor.move_to(time)
                 element.append(mark)
             for staff in self._staves:
                 staff.write(cursor, index, measure)
+            pedal_times = [time for time, mark in marks if mark.find("*/pedal") is not None]
+            self._staves[-1].write_anchors(cursor, index, measure, pedal_times)
             if style := self._bar_line(index):
                 add(add(element, "barline", location="right"), "bar-style", style)
             yield element
@@ -119,7 +123,7 @@ class _StaffWriter:
         self._line_ends = {line.end: line.octaves for line in staff.octave_lines}
         first_voice = _VOICES_OF_A_STAFF * (number - 1) + 1
         self._voices = [
-            VoiceWriter(first_voice + voice, number, division, drum_part_id) for voice in range(len(staff.bars[0]))
+            VoiceWriter(first_voice + voice, number, division, drum_part_id) for voice in range(_VOICES_OF_A_STAFF)
         ]
 
     def write(self, cursor: _Cursor, index: int, measure: Measure) -> None:
@@ -135,6 +139,16 @@ class _StaffWriter:
                 self._voices[voice].write(cursor.element, symbol)
                 if voice == order[-1] and (octaves := self._line_ends.get(symbol.end)):
                     cursor.element.append(elements.octave_shift(octaves, self._number, stops=True))
+            cursor.time = measure.end
+
+    def write_anchors(self, cursor: _Cursor, index: int, measure: Measure, times: Sequence[int]) -> None:
+        """MuseScore loses a pedal mark where nothing starts on its staff, so a spare voice has hidden rests there."""
+        bar = self._staff.bars[index]
+        edges = {measure.end, *(symbol.start for voice in bar for symbol in voice)}
+        if loose := [time for time in times if time not in edges]:
+            cursor.move_to(measure.start)
+            for rest in hidden_rests(loose, measure):
+                self._voices[-1].write(cursor.element, rest)
             cursor.time = measure.end
 
     def _order(self, bar: StaffBar, measure: Measure) -> list[int]:

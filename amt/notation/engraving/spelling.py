@@ -28,6 +28,9 @@ _MODULATION_COSTS = (
 )
 _COST_OF_A_SHIFT = 0.1
 """For each fifth and quarter."""
+_MOST_SHARPS = 6
+_COST_OF_A_REMOTE_KEY = 0.5
+"""For each further sharp or flat, and quarter: from A♭ major, one goes to E major rather than to F♭."""
 _COST_OF_A_DOUBLE_ACCIDENTAL = 2.0
 _COST_OF_KEEPING_THE_LETTER = 3.0
 _RESOLVES_WITHIN_QUARTERS = 4
@@ -41,7 +44,7 @@ def spell(onsets: np.ndarray, pitches: np.ndarray, sharps: np.ndarray, minor: np
     """Onsets are in quarters, and each note has the key that is written where it stands."""
     order = np.lexsort((pitches, onsets))
     onsets, pitches, sharps, minor = (column[order] for column in (onsets, pitches, sharps, minor))
-    keys = _local_keys(onsets, (7 * pitches - sharps) % 12, minor[0])
+    keys = _local_keys(onsets, pitches, sharps, minor[0])
     tonics = sharps + _TONICS[keys]
     degrees = _both_degrees(7 * pitches - tonics)
     choices = tonics + degrees
@@ -61,14 +64,16 @@ def _both_degrees(fifths: np.ndarray) -> np.ndarray:
     return np.stack([flatter, flatter + 12])
 
 
-def _local_keys(onsets: np.ndarray, fifths: np.ndarray, starts_in_minor: int) -> np.ndarray:
-    """For each note, given its fifths from the signature's major tonic, from 0 to 11."""
-    quarter = np.unique(np.floor(onsets), return_inverse=True)[1]
+def _local_keys(onsets: np.ndarray, pitches: np.ndarray, sharps: np.ndarray, starts_in_minor: int) -> np.ndarray:
+    """For each note. The key may change with every quarter."""
+    _, first_note, quarter = np.unique(np.floor(onsets), return_index=True, return_inverse=True)
     counts = np.zeros((quarter[-1] + 1, 12))
-    np.add.at(counts, (quarter, fifths), 1)
+    np.add.at(counts, (quarter, (7 * pitches - sharps) % 12), 1)
     degrees = _both_degrees(np.arange(12)[:, None] - _TONICS)
     costs = np.sqrt(counts) @ _DEGREE_COSTS[_IS_MINOR, degrees - _DEGREES[0]].min(axis=0)
     costs += _COST_OF_A_SHIFT * abs(_SHIFTS)
+    written = sharps[first_note, None]
+    costs += _COST_OF_A_REMOTE_KEY * (abs(written + _SHIFTS) - np.maximum(abs(written), _MOST_SHARPS)).clip(min=0)
     costs[0] += _MODULATION_COSTS[np.flatnonzero(_SHIFTS == 0)[starts_in_minor]]
     return best_path(-costs, -_MODULATION_COSTS)[quarter]
 

@@ -1,7 +1,7 @@
 """A staff's chords as the symbols of each bar: tied notes, rests, stems and beams."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,10 +44,20 @@ def _bars_of_voice(voice: Voice, measures: Sequence[Measure], is_drums: bool) ->
         yield symbols
 
 
-def _symbols(sounds: Sequence[_Sound], measure: Measure) -> list[Symbol]:
+def hidden_rests(times: Iterable[int], measure: Measure) -> list[Symbol]:
+    """A bar of them, parted at these times. Within a beat only the last counts, since two may have no common division."""
+    by_beat = {(time - measure.origin) // measure.beat: time for time in times}
+    rests = _symbols([], measure, by_beat.values())
+    for rest in rests:
+        rest.is_hidden = True
+    return rests
+
+
+def _symbols(sounds: Sequence[_Sound], measure: Measure, parted_at: Iterable[int] = ()) -> list[Symbol]:
     """With rests in the gaps."""
     by_start = {max(sound.start, measure.start): sound for sound in sounds}
-    times = sorted({measure.start, *by_start, *(min(sound.end, measure.end) for sound in sounds), measure.end})
+    ends = (min(sound.end, measure.end) for sound in sounds)
+    times = sorted({measure.start, *by_start, *ends, *parted_at, measure.end})
     origin = measure.origin
     cuts = tuple(time - origin for time in times)
     rests = tuple(start not in by_start for start, _ in pairwise(times))
