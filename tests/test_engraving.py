@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from xml.etree import ElementTree
 
 import pytest
@@ -54,7 +55,7 @@ def shown(note):
         ((4, 4), "3 11/2", "2. 4~ | 1~ | 8 r8 r4 r2"),
         ((4, 4), "1 r2 1 r4 r3/2 1/2", "4 r4 r4 4 | R | r4 r8 8 r2"),
         ((4, 4), "2/3 2/3 2/3 2/3 1/3 r1/3 1/3 1/3", "(4 4 4) (4 8) (r8 [8 8])"),
-        ((2, 4), "1/6 " * 6 + "1/2 1/6 1/6 1/6", "([16 16 16 16 16 16]) 8 ([16 16 16])"),
+        ((2, 4), "1/6 " * 6 + "1/2 1/6 1/6 1/6", "([16 16 16 16 16 16]) [8 (16 16 16])"),
         ((2, 4), "4/3 1/3 1/3", "4~ ([8 8 8])"),
         ((2, 4), "1/5 " * 5 + "1/4 r1/2 1/4", "([16 16 16 16 16]) [16 r16 r16 16]"),
         ((3, 4), "3/2 3/2 1 2 r2 1", "4. 8~ 4 | 4 2 | r4 r4 4"),
@@ -84,6 +85,10 @@ def test_a_short_beam_points_into_its_own_part_of_the_beat():
     assert [note["beam[@number='2']"] for note in notes] == [None, "backward hook", None, "forward hook", None, None]
 
 
+def places(symbols, sign):
+    return [place for place, symbol in enumerate(symbols) if sign in shown(symbol)]
+
+
 def tree(written):
     return ElementTree.fromstring(musicxml(written))
 
@@ -102,7 +107,11 @@ def test_every_voice_fills_its_bars_and_closes_what_it_opens(seed):
             marks = "".join(map(shown, symbols))
             assert re.fullmatch(r"(\(\))*", re.sub(r"[^()]", "", marks))
             assert re.fullmatch(r"(\[\])*", re.sub(r"[^\[\]]", "", marks))
-            assert not re.search(r"\[[^\]()]*(\([^\])]*\]|\)[^\]]*\])", marks), "a beam crosses a tuplet's edge"
+            spans = [
+                list(zip(places(symbols, first), places(symbols, last), strict=True)) for first, last in ("()", "[]")
+            ]
+            for one, other in map(sorted, product(*spans)):
+                assert not one[0] < other[0] <= one[1] < other[1], "a beam and a tuplet overlap in part"
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -244,6 +253,15 @@ def test_marks_and_grace_notes_are_played_back():
     assert read.notes.velocity.tolist() == [49, 49, 49, 49, 96]
     assert read.notes.end_s == pytest.approx(3.5)
     assert rounded(zip(read.pedals.down_s, read.pedals.up_s, strict=True)) == [(0, 1), (1, 2)]
+
+
+def test_a_pedal_mark_has_something_on_the_lower_staff_to_hold_on_to():
+    pedals = (PedalMark(Fraction(1), Fraction(7, 3)),)
+    data = musicxml(score(part("C5 D5:4/3 E5:2/3", "C3:4", pedals=pedals)))
+    check_bars_are_full(data, [4])
+    (notes,) = printed(data)
+    hidden = {note.start for note in notes if note["staff"] == "2" and note.element.get("print-object") == "no"}
+    assert hidden >= {1, Fraction(7, 3)}
 
 
 def test_names_stay_text():

@@ -99,7 +99,8 @@ def printed(data):
     parts = []
     for part in ElementTree.fromstring(data).iter("part"):
         parts.append([])
-        divisions = sharps = None
+        divisions = 1
+        sharps = 0
         for bar, measure in enumerate(part):
             time = start = Fraction(0)
             for item in measure:
@@ -154,7 +155,7 @@ def random_score(seed, bars=6):
     piano = [[_random_voice(rng, made, low + offset, 12) for offset in (12, 0)] for low in (72, 24)]
     starts = sorted({chord.start for voices in piano for chord in voices[0]})
     times = sorted(rng.sample(starts, min(len(starts), 6)))
-    pedals = tuple(PedalMark(*press) for press in pairwise(times) if rng.random() < 0.7)
+    pedals = tuple(PedalMark(down, up) for down, up in pairwise(times) if up - down >= 1 and rng.random() < 0.7)
     instrument = rng.choice([25, 34, 41, 42, 43, 54, 57, 61, 66, 67, 68, 72, 73, 90])
     parts = (
         part(*piano, instrument=1, name="Piano", pedals=pedals),

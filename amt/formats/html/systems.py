@@ -1,22 +1,26 @@
 """A sheet as one SVG picture for each system, drawn by verovio. The browser breaks the pages, so any paper fits.
 
-Verovio holds about 8 kB for each note, so it is given a long piece in excerpts. Each but the first begins with a bar
-that has been drawn already, on a system of its own that is thrown away. So ties and lines run on across the joins.
+Verovio holds about 8 kB for each note, so it is given a long piece in excerpts. Each has the bars before and after
+it too, on systems of their own that are thrown away, so that ties and lines run on across the joins.
 """
 
 import io
 import re
 from collections.abc import Iterator
 from importlib.resources import files
-from typing import Any
 
 from amt.errors import AmtError
+from amt.formats.html.keys import has_own_keys, with_own_keys
 from amt.formats.musicxml.writing import write_sheet
 from amt.notation.engraving.excerpts import excerpt
 from amt.notation.engraving.sheet import Sheet
 
 _STAFF_BARS_AT_ONCE = 400
 _FEWEST_BARS_AT_ONCE = 50
+_PAGE_WIDTH = 2000
+"""In verovio's units, of which a staff is 72 high. On A4 that is 6.7 mm."""
+_WIDTH_OF_SIGNATURES = 350
+_WIDTH_OF_A_NOTE = 36
 _OPTIONS = {
     "inputFrom": "musicxml",
     "header": "none",
@@ -25,7 +29,6 @@ _OPTIONS = {
     "systemMaxPerPage": 1,
     "adjustPageHeight": True,
     "pageHeight": 60000,
-    "pageWidth": 2000,
     "pageMarginLeft": 30,
     "pageMarginRight": 5,
     "pageMarginTop": 20,
@@ -35,6 +38,7 @@ _OPTIONS = {
     "spacingBracketGroup": 10,
     "minLastJustification": 0.5,
     "condense": "none",
+    "octaveAlternativeSymbols": True,
     "svgViewBox": True,
     "svgFormatRaw": True,
     "svgRemoveXlink": True,
@@ -62,16 +66,16 @@ def systems_of(sheet: Sheet) -> Iterator[str]:
 
 
 def _drawn(sheet: Sheet) -> Iterator[str]:
+    count = len(sheet.measures)
+    widths = [_page_width(sheet, bar) for bar in range(count)]
     at_once = max(_STAFF_BARS_AT_ONCE // sum(len(part.staves) for part in sheet.parts), _FEWEST_BARS_AT_ONCE)
     done = 0
-    while done < len(sheet.measures):
-        has_lead_in = done > 0
-        stop = done + at_once
-        toolkit = _loaded(excerpt(sheet, done - has_lead_in, stop), has_lead_in)
-        pages = list(range(1 + has_lead_in, toolkit.getPageCount() + 1))
-        if stop < len(sheet.measures) and len(pages) > 1:
-            pages.pop()  # it is not full, and is drawn again with what follows
-        systems = [toolkit.renderToSVG(page) for page in pages]
+    while done < count:
+        limit = min(done + at_once, count)
+        stop = next((bar for bar in range(done, limit) if widths[bar] != widths[done]), limit)
+        systems = _systems(sheet, done, stop, widths[done])
+        if stop == limit < count and len(systems) > 1:
+            systems.pop()  # it need not be full, and is drawn again with what follows
         bars = sum(len(_BAR.findall(system)) for system in systems)
         if not bars:
             raise AmtError(f"verovio could not engrave bar {sheet.measures[done].number} or one after it")
@@ -79,13 +83,34 @@ def _drawn(sheet: Sheet) -> Iterator[str]:
         yield from systems
 
 
-def _loaded(sheet: Sheet, has_lead_in: bool) -> Any:
+def _page_width(sheet: Sheet, bar: int) -> int:
+    """The usual one, or more for a bar that is too full for a line. The browser then scales it down."""
+    columns: dict[int, int] = {}
+    for symbol in (one for part in sheet.parts for staff in part.staves for voice in staff.bars[bar] for one in voice):
+        signs = 1 + len(symbol.graces) + any(head.has_accidental for head in symbol.heads) / 2
+        columns[symbol.start] = max(columns.get(symbol.start, 0), round(signs * _WIDTH_OF_A_NOTE))
+    return max(_WIDTH_OF_SIGNATURES + sum(columns.values()), _PAGE_WIDTH)
+
+
+def _systems(sheet: Sheet, first: int, stop: int, page_width: int) -> list[str]:
     import verovio
 
+    has_bar_before = first > 0
+    has_bar_after = stop < len(sheet.measures)
+    start = first - has_bar_before
+    system_starts = [1] * has_bar_before + [stop - start] * has_bar_after
+    musicxml = io.BytesIO()
+    bars = excerpt(sheet, start, stop + 1)
+    write_sheet(bars, musicxml, system_starts)
+    verovio.enableLog(verovio.LOG_ERROR)  # a tightly set line is nothing that a user can mend
     toolkit = verovio.toolkit(False)
     toolkit.setResourcePath(str(files(verovio) / "data"))  # its default holds only in the thread that imported it
-    toolkit.setOptions(_OPTIONS | {"breaks": "smart" if has_lead_in else "auto"})
-    musicxml = io.BytesIO()
-    write_sheet(sheet, musicxml, system_starts=[1] if has_lead_in else [])
+    toolkit.setOptions(_OPTIONS | {"pageWidth": page_width, "breaks": "smart" if system_starts else "auto"})
     toolkit.loadData(musicxml.getvalue().decode())
-    return toolkit
+    if has_own_keys(bars):
+        mei = with_own_keys(toolkit.getMEI(), bars)
+        toolkit.setInputFrom("mei")
+        toolkit.loadData(mei)
+    pages = (toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount()))
+    systems = [page for page in pages if _BAR.search(page)]
+    return systems[has_bar_before : len(systems) - has_bar_after]

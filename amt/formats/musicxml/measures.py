@@ -69,7 +69,7 @@ class PartWriter:
         is_first = index == 0
         if is_first:
             add(attributes, "divisions", QUARTER // self._division)
-        if is_first or self._part.sharps[index] != self._part.sharps[index - 1]:
+        if is_first or measure.bar.sharps != self._measures[index - 1].bar.sharps:
             key = add(attributes, "key")
             add(key, "fifths", self._part.sharps[index])
             add(key, "mode", "minor" if measure.bar.minor else "major")
@@ -79,9 +79,8 @@ class PartWriter:
             add(time, "beat-type", measure.bar.metre[1])
         if is_first and len(self._part.staves) > 1:
             add(attributes, "staves", len(self._part.staves))
-        for number, staff in enumerate(self._part.staves, 1):
-            if clef := staff.clefs.get(measure.start):
-                elements.add_clef(attributes, clef, number)
+        for number, staff in enumerate(self._part.staves if is_first else (), 1):
+            elements.add_clef(attributes, staff.clefs[measure.start], number)
         if is_first and self._part.transposition.semitones:
             self._transpose(add(attributes, "transpose"))
         return attributes
@@ -132,13 +131,13 @@ class _StaffWriter:
         for voice in order:
             cursor.move_to(measure.start)
             for symbol in bar[voice]:
-                if symbol.start > measure.start and (clef := self._staff.clefs.get(symbol.start)):
-                    elements.add_clef(add(cursor.element, "attributes"), clef, self._number)
-                if voice == order[0] and (octaves := self._line_starts.get(symbol.start)):
+                if not symbol.is_hidden and (octaves := self._line_starts.pop(symbol.start, 0)):
                     cursor.element.append(elements.octave_shift(octaves, self._number, stops=False))
                 self._voices[voice].write(cursor.element, symbol)
                 if voice == order[-1] and (octaves := self._line_ends.get(symbol.end)):
                     cursor.element.append(elements.octave_shift(octaves, self._number, stops=True))
+                if voice == order[0] and (clef := self._staff.clefs.get(symbol.end)):
+                    elements.add_clef(add(cursor.element, "attributes"), clef, self._number)
             cursor.time = measure.end
 
     def write_anchors(self, cursor: _Cursor, index: int, measure: Measure, times: Sequence[int]) -> None:
@@ -154,4 +153,6 @@ class _StaffWriter:
     def _order(self, bar: StaffBar, measure: Measure) -> list[int]:
         """Of the voices that are there. Verovio draws an octave line as far as the note that it read last."""
         voices = [voice for voice, symbols in enumerate(bar) if symbols]
-        return sorted(voices, key=lambda voice: bar[voice][-1].start) if measure.end in self._line_ends else voices
+        if measure.end in self._line_ends:
+            voices.sort(key=lambda voice: (not bar[voice][-1].is_hidden, bar[voice][-1].start))
+        return voices

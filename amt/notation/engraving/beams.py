@@ -1,10 +1,10 @@
-"""Beams show the beats. They pass over short rests, and do not enter or leave a tuplet."""
+"""Beams show the beats. They pass over short rests, and leave a tuplet only if all its notes are beamed."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, groupby
 
-from amt.notation.engraving.sheet import EIGHTH, QUARTER, Measure, Symbol, Value
+from amt.notation.engraving.sheet import EIGHTH, QUARTER, Measure, Symbol, Tuplet, Value
 from amt.notation.engraving.values import groups_of
 
 
@@ -13,7 +13,8 @@ def add_beams(symbols: Sequence[Symbol], measure: Measure) -> None:
     edges = list(_edges(symbols, measure))
     for symbol in symbols:
         symbol.has_bracket = symbol.value.tuplet is not None
-    for (_, is_short), group in groupby(symbols, lambda symbol: _group(symbol.value, edges)):
+    apart = {symbol.value.tuplet for symbol in symbols if not symbol.heads or symbol.value.plain >= QUARTER}
+    for (_, is_short), group in groupby(symbols, lambda symbol: _group(symbol.value, edges, apart)):
         notes = [symbol for symbol in group if symbol.heads]
         if is_short and len(notes) > 1:
             _join(notes)
@@ -39,9 +40,12 @@ def _are_eighths(symbols: Sequence[Symbol], start: int, end: int) -> bool:
     return len(inside) * EIGHTH == end - start and all(one.heads and one.end - one.start == EIGHTH for one in inside)
 
 
-def _group(value: Value, edges: Sequence[int]) -> tuple[object, bool]:
+def _group(value: Value, edges: Sequence[int], apart: Collection[Tuplet | None]) -> tuple[object, bool]:
     """What is the same for the symbols of one beam, and whether they have flags."""
-    return value.tuplet or bisect_right(edges, value.start), value.plain < QUARTER
+    is_short = value.plain < QUARTER
+    if value.tuplet and value.tuplet in apart:
+        return value.tuplet, is_short
+    return bisect_right(edges, (value.tuplet or value).start), is_short
 
 
 def _join(notes: Sequence[Symbol]) -> None:

@@ -39,13 +39,16 @@ class _Stretch(NamedTuple):
     """Between two places where the reading may change."""
 
     start: int
-    end: int
+    symbols: list[Symbol]
     notes: list[Symbol]
-    change_factor: float
+    starts_bar: bool
+    is_tied_back: bool
     has_voices: bool
 
 
-def add_clefs(staff: SheetStaff, measures: Sequence[Measure], usual: Mapping[Reading, float], other_lines: Sequence[OctaveLine]) -> None:
+def add_clefs(
+    staff: SheetStaff, measures: Sequence[Measure], usual: Mapping[Reading, float], other_lines: Sequence[OctaveLine]
+) -> None:
     """`usual` has the instrument's own readings, the first of which is its home, with what each costs for a chord.
 
     No octave line is drawn in a bar that has one of `other_lines`, since verovio confuses two in one part.
@@ -53,22 +56,28 @@ def add_clefs(staff: SheetStaff, measures: Sequence[Measure], usual: Mapping[Rea
     costs = dict(usual) | {reading: cost for reading, cost in LAST_RESORTS.items() if reading not in usual}
     readings = list(costs)
     stretches = [one for bar, measure in zip(staff.bars, measures, strict=True) for one in _stretches(bar, measure)]
-    changes = np.array([[_change_cost(before, after) for after in readings] for before in readings])
-    factors = np.array([stretch.change_factor for stretch in stretches])
     reading_costs = _reading_costs(stretches, costs)
-    reading_costs[0] += changes[0] / 2
+    away = [_COST_OF_A_CLEF / 2 * (one.clef != readings[0].clef) + _COST_OF_A_LINE * bool(one.octaves) for one in costs]
+    reading_costs[[0, -1]] += away
     bar_of_stretch = np.searchsorted([measure.end for measure in measures], [one.start for one in stretches], "right")
     is_taken = _bars_under(other_lines, measures)[bar_of_stretch]
     reading_costs[np.ix_(is_taken, [reading.octaves != 0 for reading in readings])] = np.inf
-    path = [readings[state] for state in best_path(-reading_costs, -factors[:, None, None] * changes)]
+    path = [readings[state] for state in best_path(-reading_costs, -_change_costs(stretches, readings))]
 
     for clef, run in groupby(zip(path, stretches, strict=True), lambda chosen: chosen[0].clef):
         staff.clefs[next(run)[1].start] = clef
     for reading, run in groupby(zip(path, stretches, strict=True), lambda chosen: chosen[0]):
         if reading.octaves and (played := [stretch for _, stretch in run if stretch.notes]):
-            start = played[0].start if played[0].has_voices else played[0].notes[0].start
-            end = played[-1].end if played[-1].has_voices else played[-1].notes[-1].end
-            staff.octave_lines.append(OctaveLine(start, end, reading.octaves))
+            staff.octave_lines.append(_line_over(played, reading.octaves))
+
+
+def _line_over(stretches: Sequence[_Stretch], octaves: int) -> OctaveLine:
+    """Where there are two voices it spans whole bars. Over one such bar, the rests are shown for it to hold on to."""
+    first, last = (one.symbols if one.has_voices else one.notes for one in (stretches[0], stretches[-1]))
+    if len(stretches) == 1:
+        for symbol in first:
+            symbol.is_hidden = False
+    return OctaveLine(first[0].start, last[-1].end, octaves)
 
 
 def _bars_under(lines: Sequence[OctaveLine], measures: Sequence[Measure]) -> np.ndarray:
@@ -78,22 +87,21 @@ def _bars_under(lines: Sequence[OctaveLine], measures: Sequence[Measure]) -> np.
 
 
 def _stretches(bar: StaffBar, measure: Measure) -> Iterator[_Stretch]:
-    """A bar with a second voice is one. Others are parted on the beats, outside beams and tuplets."""
+    """A bar with a second voice is one. Others are parted on the beats, outside beams and not before graces."""
     has_voices = any(bar[1:])
     parts = [[symbol for voice in bar for symbol in voice]] if has_voices else _parted(bar[0], measure)
     for symbols in parts:
         start = symbols[0].start
-        factor = 1.0 if start == measure.start else _WITHIN_A_BAR
-        if any(symbol.tied_back for symbol in symbols if symbol.start == start):
-            factor *= _UNDER_A_TIE
-        yield _Stretch(start, symbols[-1].end, [symbol for symbol in symbols if symbol.heads], factor, has_voices)
+        notes = [symbol for symbol in symbols if symbol.heads]
+        is_tied_back = any(note.tied_back and note.start == start for note in notes)
+        yield _Stretch(start, symbols, notes, start == measure.start, is_tied_back, has_voices)
 
 
 def _parted(symbols: Sequence[Symbol], measure: Measure) -> list[list[Symbol]]:
     parts: list[list[Symbol]] = []
     under_beam = False
     for symbol in symbols:
-        if not parts or (symbol.value.start % measure.beat == 0 and not under_beam):
+        if not parts or (symbol.value.start % measure.beat == 0 and not under_beam and not symbol.graces):
             parts.append([])
         parts[-1].append(symbol)
         if symbol.beams:
@@ -101,8 +109,14 @@ def _parted(symbols: Sequence[Symbol], measure: Measure) -> list[list[Symbol]]:
     return parts
 
 
-def _change_cost(before: Reading, after: Reading) -> float:
-    return _COST_OF_A_CLEF * (before.clef != after.clef) + _COST_OF_A_LINE * (before.octaves != after.octaves)
+def _change_costs(stretches: Sequence[_Stretch], readings: Sequence[Reading]) -> np.ndarray:
+    """By stretch, and the readings before and in it. MuseScore would undo a tie at the edge of an octave line."""
+    new_clef = np.array([[before.clef != after.clef for after in readings] for before in readings])
+    new_octave = np.array([[before.octaves != after.octaves for after in readings] for before in readings])
+    factors = np.array([1.0 if stretch.starts_bar else _WITHIN_A_BAR for stretch in stretches])
+    costs = factors[:, None, None] * (_COST_OF_A_CLEF * new_clef + _COST_OF_A_LINE * new_octave)
+    costs[[stretch.is_tied_back for stretch in stretches]] *= np.where(new_octave, np.inf, _UNDER_A_TIE)
+    return costs
 
 
 def _reading_costs(stretches: Sequence[_Stretch], costs: Mapping[Reading, float]) -> np.ndarray:

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from amt.notation.engraving.sheet import QUARTER, Head, Interval, Measure, SheetPart, Symbol
-from amt.notation.engraving.spelling import spell
+from amt.notation.engraving.spelling import alter_of, spell
 
 _GRACE_QUARTERS = 0.01
-_F_DOUBLE_FLAT = -15
-_B_DOUBLE_SHARP = 19
 _HIGHEST_OCTAVE = 9
 
 
@@ -29,7 +27,7 @@ def written_sharps(sharps: int, semitones: int) -> int:
 
 
 def add_pitches(parts: Sequence[SheetPart], measures: Sequence[Measure]) -> None:
-    """All parts are spelled together, as they sound, and then each is moved into its own key."""
+    """All parts are spelled together, as they sound, and then each is moved into its own key, without double signs."""
     heads = []
     rows = []
     for part in parts:
@@ -44,8 +42,9 @@ def add_pitches(parts: Sequence[SheetPart], measures: Sequence[Measure]) -> None
     onsets, *columns = np.array(rows).T
     pitches, sharps, minor, written_key, semitones = np.array(columns, dtype=int)
     names = spell(onsets, pitches, sharps, minor) + written_key - sharps
-    names += 12 * (names < _F_DOUBLE_FLAT) - 12 * (names > _B_DOUBLE_SHARP)
-    alters = (names + 1) // 7
+    most_signs = np.where(written_key == sharps, 2, 1)
+    names -= 12 * np.sign(names) * (abs(alter_of(names)) > most_signs)
+    alters = alter_of(names)
     octaves = ((pitches - semitones - alters) // 12 - 1).clip(0, _HIGHEST_OCTAVE)
     for head, step, alter in zip(heads, (7 * octaves + 4 * names % 7).tolist(), alters.tolist(), strict=True):
         head.step = step

@@ -19,9 +19,9 @@ _DEGREE_COSTS = np.array(
     ]
 )
 """In major and in minor."""
-_SHIFTS = np.tile(np.arange(-7, 8), 2)
+_SHIFTS = np.tile(np.arange(-9, 10), 2)
 """The local keys, by the fifths from the written signature to theirs."""
-_IS_MINOR = np.repeat([0, 1], 15)
+_IS_MINOR = np.repeat([0, 1], 19)
 _TONICS = _SHIFTS + 3 * _IS_MINOR
 _MODULATION_COSTS = (
     4 * (1 - np.eye(len(_SHIFTS))) + (abs(_SHIFTS[:, None] - _SHIFTS) + abs(_TONICS[:, None] - _TONICS)) / 2
@@ -49,7 +49,7 @@ def spell(onsets: np.ndarray, pitches: np.ndarray, sharps: np.ndarray, minor: np
     degrees = _both_degrees(7 * pitches - tonics)
     choices = tonics + degrees
     own_costs = _DEGREE_COSTS[_IS_MINOR[keys], degrees - _DEGREES[0]]
-    own_costs += _COST_OF_A_DOUBLE_ACCIDENTAL * (abs((choices + 1) // 7) > 1)
+    own_costs += _COST_OF_A_DOUBLE_ACCIDENTAL * (abs(alter_of(choices)) > 1)
     names = np.choose(own_costs.argmin(axis=0), choices)
     leading, reached = _semitone_steps(onsets, pitches)
     for _ in range(_ROUNDS):
@@ -57,6 +57,11 @@ def spell(onsets: np.ndarray, pitches: np.ndarray, sharps: np.ndarray, minor: np
         costs[:, leading] += _COST_OF_KEEPING_THE_LETTER * (abs(choices[:, leading] - names[reached]) != 5)
         names = np.choose(costs.argmin(axis=0), choices)
     return names[np.argsort(order)]
+
+
+def alter_of(names: np.ndarray) -> np.ndarray:
+    """Their sharps, where flats count as negative."""
+    return (names + 1) // 7
 
 
 def _both_degrees(fifths: np.ndarray) -> np.ndarray:

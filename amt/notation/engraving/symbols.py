@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,17 +36,19 @@ def _bars_of_voice(voice: Voice, measures: Sequence[Measure], is_drums: bool) ->
         if sounds and sounds[-1].end > measure.end and not is_drums:
             waiting.appendleft(sounds[-1])
         symbols = _symbols(sounds, measure) if sounds else []
-        if is_drums and any(symbol.tied_on for symbol in symbols):
-            struck = [symbol for symbol in symbols if symbol.heads and not symbol.tied_back]
-            symbols = _symbols(
-                [one._replace(end=first.end) for one, first in zip(sounds, struck, strict=True)], measure
-            )
+        if is_drums:
+            symbols = [_untied(symbol) for symbol in symbols]
         add_beams(symbols, measure)
         yield symbols
 
 
+def _untied(symbol: Symbol) -> Symbol:
+    """A drum's note has only its first value, and rests after that."""
+    return Symbol(symbol.start, symbol.end, symbol.value) if symbol.tied_back else replace(symbol, tied_on=False)
+
+
 def hidden_rests(times: Iterable[int], measure: Measure) -> list[Symbol]:
-    """A bar of them, parted at these times. Within a beat only the last counts, since two may have no common division."""
+    """A bar of them, parted at these times. In a beat only the last counts, as two may share no division."""
     by_beat = {(time - measure.origin) // measure.beat: time for time in times}
     rests = _symbols([], measure, by_beat.values())
     for rest in rests:
