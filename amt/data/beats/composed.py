@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from amt.data.beats.accompanying import reaccompanied
 from amt.music.events import Beats, Hits, Metres
 from amt.music.notes import Notes
 from amt.music.performance import Performance
@@ -37,7 +38,9 @@ def composed(rng: Rng, style: str, scores: Sequence[Performance]) -> Performance
         piece = _in_four(piece) if piece.metres.numerator[0] == 2 else piece
         piece = _looped(rng, piece) if rng.random() < 0.35 else piece
     piece = _pushed(rng, piece) if rng.random() < 0.3 else piece
-    return _swung(rng, piece) if rng.random() < 0.12 else piece
+    if rng.random() < (0.13 if piece.drums else 0.35):
+        piece = _swung(rng, reaccompanied(rng, piece, in_a_band=True) if rng.random() < 0.3 else piece)
+    return piece
 
 
 def _as_written(composition: Composition) -> Performance:
@@ -118,7 +121,7 @@ def _hymn(rng: Rng) -> Performance:
     starts = np.append(0, lengths.cumsum())
     beat_lengths_s = np.full(starts[-1], log_uniform(rng, 0.5, 1.05))
     beat_lengths_s[starts[closes + 1] - 1] *= (
-        1 + rng.uniform(0, 2.2) * rng.uniform(0.6, 1.4, len(closes)) / lengths[closes]
+        1 + rng.uniform(0.3, 2.5) * rng.uniform(0.6, 1.4, len(closes)) / lengths[closes]
     )
     beats_s = np.append(0, beat_lengths_s.cumsum())
     return Performance(

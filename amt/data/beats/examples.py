@@ -1,6 +1,6 @@
 """Training batches for the beats stage. As with audio, each depends only on the seed, the step and the rank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from amt.data.batches import BatchSettings
+from amt.data.beats.accompanying import reaccompanied
 from amt.data.beats.library import Library
 from amt.data.beats.listening import from_midi, from_recording
 from amt.data.beats.playing import played
@@ -17,7 +18,7 @@ from amt.stages.beats.clock import BEAT_FRAMES, FRAME_RATE, Clock
 from amt.stages.beats.cues import Music, cues
 from amt.stages.beats.outputs import METRES, PERIODS, metre_class
 from amt.stages.beats.tempo import course_of
-from amt.synthesis.chance import Rng, pick, wander
+from amt.synthesis.chance import Rng, log_uniform, pick, wander
 
 _FOLLOWING_SHARE = 0.58  # of excerpts are on a clock that follows the tempo
 _BEAT_WIDTH_FRAMES = 0.7
@@ -46,6 +47,8 @@ def take(rng: Rng, library: Library, least_s: float, least_beats: int) -> Take:
     """A passage of at least that length, unless its piece is shorter."""
     score, freedom = library.draw(rng)
     stretch = np.exp(rng.normal(0, 0.1) if score.drums else rng.normal(-0.03, 0.17))
+    if score.metres and set(score.metres.numerator.tolist()) == {3} and not score.drums and rng.random() < 0.15:
+        stretch = min(stretch, log_uniform(rng, 0.26, 0.48) / _beat_s(score))  # as a waltz or a scherzo
     start_s, stop_s = _passage(rng, score, least_s / stretch, least_beats)
     tables = {name: getattr(score, name) for name in ("notes", "drums", "beats", "metres")}
     tables = {name: table.excerpt(start_s, stop_s, stretch) for name, table in tables.items() if table is not None}
@@ -54,7 +57,10 @@ def take(rng: Rng, library: Library, least_s: float, least_beats: int) -> Take:
     if notes and rng.random() < 0.25:  # a piano without its singer, or a singer alone
         is_chosen = notes.part == pick(rng, np.unique(notes.part))
         notes = notes[is_chosen if rng.random() < 0.4 or is_chosen.all() else ~is_chosen]
-    true = played(rng, Performance(**tables | {"notes": notes.without_unisons()}), freedom)
+    written = Performance(**tables | {"notes": notes})
+    if rng.random() < 0.25:
+        written = reaccompanied(rng, written, in_a_band=bool(written.drums))
+    true = played(rng, replace(written, notes=written.notes.without_unisons()), freedom)
     is_recorded = rng.random() < (0.85 if true.drums else 0.5)
     return Take(true, from_recording(rng, true) if is_recorded else from_midi(rng, true))
 
@@ -85,6 +91,10 @@ class BeatBatches(torch.utils.data.Dataset[Example]):
         given = cues(heard, clock, range(count), int(metres[0].argmax()) if is_told else None)
         beat, downbeat, period, beat_known, downbeat_known = _targets(beats.warped(clock.frames), count)
         return given, beat, downbeat, period, metres, beat_known, downbeat_known
+
+
+def _beat_s(score: Performance) -> float:
+    return float(np.median(np.diff((score.beats or Beats()).time_s)))
 
 
 def _passage(rng: Rng, score: Performance, least_s: float, least_beats: int) -> tuple[float, float]:

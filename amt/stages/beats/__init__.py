@@ -57,15 +57,10 @@ class BeatStage:
         stop_s = max(*ends_s, start_s + _SHORTEST_S)
         listener = Listener(self.scorer, music, start_s, stop_s, options.metre and metre_class(options.metre[0]))
 
-        if options.tempo_near:
-            beat_s = np.array([60 / options.tempo_near])
-        else:
-            first = listener.as_it_goes()
-            if not is_hinted and chances(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
-                return None
-            beat_s = tempo.beat_lengths_s(first.outputs["period"])
-
-        second = listener.in_time(beat_s)
+        first = listener.as_it_goes()
+        if not is_hinted and chances(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
+            return None
+        second = listener.in_time(tempo.beat_lengths_s(first.outputs["period"], options.tempo_near))
         beats_s = second.clock.seconds(beat_frames(second.outputs, is_told=bool(options.tempo_near)))
         beats_s = beats_s[(beats_s > start_s - _EARLY_S) & (beats_s < stop_s + _EARLY_S)]
         if len(beats_s) < 2:

@@ -10,6 +10,7 @@ from amt.stages.beats.bars import Bar
 
 _EVEN = 0.08  # the most by which the beats of a bar that is truly odd differ from their neighbours
 _SETTLED_BARS = 4
+_BEFORE_THE_START_S = 0.04
 _ON_THE_BEAT = 0.2  # of a beat; a time that someone has read off a player is no nearer
 
 
@@ -22,7 +23,8 @@ class Count:
     def beats(self) -> Beats:
         numbers = np.arange(len(self.beats_s))
         firsts = np.array([bar.first for bar in self.bars])
-        return Beats.from_columns(self.beats_s, numbers - firsts[np.searchsorted(firsts, numbers, "right") - 1] + 1)
+        places = numbers - firsts[np.searchsorted(firsts, numbers, "right") - 1] + 1
+        return Beats.from_columns(self.beats_s.clip(min=0), places).select(self.beats_s > -_BEFORE_THE_START_S)
 
     def metres(self) -> Metres:
         rows = [(0.0, *self.bars[0].signature)]

@@ -9,17 +9,21 @@ from amt.viterbi import best_path
 _OCTAVES = np.log2(PERIODS)
 _BLUR = 0.12  # octaves by which single beats differ from the tempo
 _DOUBT = 0.01
+_NEAR = 0.25  # octaves from a tempo that is told
 _DRIFT_COST = 60.0  # of a squared octave, from one second to the next
 _JUMP_COST = 25.0
 
 
-def beat_lengths_s(period_logits: np.ndarray) -> np.ndarray:
+def beat_lengths_s(period_logits: np.ndarray, tempo_near: float | None) -> np.ndarray:
     """For each second. It drifts freely, but leaps to another level only where the music leaves no doubt."""
     apart = _OCTAVES[:, None] - _OCTAVES
     seconds = np.split(period_logits, range(FRAME_RATE, len(period_logits), FRAME_RATE))
     likely = np.array([chances(logits).mean(axis=0) for logits in seconds]) @ np.exp(-0.5 * (apart / _BLUR) ** 2)
     change_costs = np.minimum(_DRIFT_COST * apart**2, _JUMP_COST)
-    path = best_path(np.log(likely + _DOUBT), -change_costs - 8 * np.abs(apart))
+    scores = np.log(likely + _DOUBT)
+    if tempo_near:
+        scores -= (np.log2(PERIODS * tempo_near / 60 / FRAME_RATE) / _NEAR) ** 2
+    path = best_path(scores, -change_costs - 8 * np.abs(apart))
     return _smoothed(PERIODS[path] / FRAME_RATE, reach=2)
 
 

@@ -30,11 +30,11 @@ def reaching(beats_s: np.ndarray, time_s: float) -> np.ndarray:
 
 
 def steadied(beats_s: np.ndarray) -> np.ndarray:
-    """Even beats, if nearly all of these are as good as that. None lies before the start."""
+    """Even beats, if nearly all of these are as good as that."""
     even_s = _even(beats_s)
     if len(beats_s) >= _LEAST_STEADY_BEATS and np.mean(np.abs(even_s - beats_s) < _STEADY_S) >= _STEADY_SHARE:
-        return even_s - min(even_s[0], 0)
-    return beats_s.clip(min=0)
+        return even_s
+    return beats_s
 
 
 def _even(beats_s: np.ndarray) -> np.ndarray:
