@@ -41,20 +41,23 @@ type Example = tuple[np.ndarray, np.ndarray]
 """Cues, and which of `KEYS` are right."""
 
 
-def examples(rng: np.random.Generator, score: Performance, genre: Genre) -> Iterator[tuple[str, Example]]:
-    """Each with the texture that it teaches."""
+def examples(rng: np.random.Generator, score: Performance, genre: Genre) -> Iterator[tuple[str, list[Example]]]:
+    """With the texture that they teach."""
     is_pop = genre == Genre.POP_SONG
     downbeats_s = (score.beats or Beats()).downbeats_s
-    for notes, keys in _sections(score, is_pop):
+
+    def taught(notes: Notes, keys: list[Key]) -> list[Example]:
         right = np.isin(np.arange(len(KEYS)), list(map(number_of, keys)))
-        passages = {"chords": _passages(rng, notes)}
+        return [(Harmony.of(one).cues(downbeats_s, end_s).ravel(), right) for one, end_s in _passages(rng, notes)]
+
+    for notes, keys in _sections(score, is_pop):
+        whole = taught(notes, keys)
+        yield "chords", whole
         if genre in (Genre.ART_SONG, Genre.POP_SONG):
-            passages["line"] = _passages(rng, notes[notes.part == 1])
+            yield "line", taught(notes[notes.part == 1], keys)
         if is_pop:
-            passages["band"] = passages["chords"] + _passages(rng, _modal(notes, keys[0]))[-1:]
-        for texture, listed in passages.items():
-            for passage, end_s in listed:
-                yield texture, (Harmony.of(passage).cues(downbeats_s, end_s).ravel(), right)
+            modal = KEYS[keys[0].tonic + 12 * rng.integers(2)]
+            yield "band", whole + taught(_modal(notes, keys[0], modal), [modal])
 
 
 def _sections(score: Performance, states_mode: bool) -> Iterator[tuple[Notes, list[Key]]]:
@@ -82,10 +85,12 @@ def _passages(rng: np.random.Generator, notes: Notes) -> list[tuple[Notes, float
     return [passage for passage in passages if len(passage[0]) >= _LEAST_NOTES]
 
 
-def _modal(notes: Notes, key: Key) -> Notes:
-    """Mixolydian for major and Dorian for minor, as in much rock and funk."""
-    degree = (notes.key - key.tonic) % 12
-    return notes.replace(pitch=notes.pitch + (degree == 8 if key.minor else -1 * (degree == 11)))
+def _modal(notes: Notes, key: Key, modal: Key) -> Notes:
+    """On the same tonic, in the Mixolydian mode for major and the Dorian for minor, as in much rock and funk."""
+    moves = np.zeros(12)
+    moves[[8, 11]] = 1, -1
+    moves[3 if key.minor else 4] = key.minor - modal.minor
+    return notes.replace(pitch=notes.pitch + moves[(notes.key - key.tonic) % 12])
 
 
 def fit(listed: list[Example]) -> tuple[np.ndarray, float]:
@@ -137,8 +142,8 @@ def main() -> None:
     entries = ((entry.genre, entry.load()) for entry in list_scores(parser.parse_args().scores, cache_folder(None)))
     for number, (genre, score) in enumerate((genre, score) for genre, score in entries if score.keys and score.notes):
         if number % _HELD_OUT:
-            for texture, example in examples(rng, score, genre):
-                by_texture[texture].append(example)
+            for texture, listed in examples(rng, score, genre):
+                by_texture[texture] += listed
         else:
             held_out[genre].append(score)
     write_text(PROFILES, _as_json({texture: fit(by_texture[texture]) for texture in TEXTURES}))

@@ -10,7 +10,7 @@ from amt.viterbi import best_path
 
 _ACCIDENTAL = np.array([0, 1, 0, 1, 0, 0, 1, 0, 0.3, 0, 1, 0])  # by degree; the minor's leading note is expected
 _ACCIDENTALS = np.array([np.roll(_ACCIDENTAL, tonic) for tonic in range(12)])
-_CHANGE_S = 4.0  # what a change costs, in seconds of nothing but accidentals
+_CHANGE_S = 6.0  # what a change costs, in seconds of nothing but accidentals
 _CHANGE_AFTER_A_PAUSE_S = 1.0
 _PAUSE_S = 3.0
 _LONGEST_BAR_S = 4.0
