@@ -22,11 +22,17 @@ for piece in range(int(sys.argv[3])):
     notes = material.write_music(path, int(sys.argv[2]), 22050, 1, piece)
     amt.Result(notes).save(path.with_suffix(".notes.tsv"))
 """
+_PLAY = """
+import sys, amt, benchmarks.material as material
+amt.Result(material.piano_playing(int(sys.argv[2]))).save(sys.argv[1])
+"""
 _MOST_DIFFERENT = 30
 _MOST_MB = 700
 _MOST_GROWTH = 1.25
 _MOST_FOR_STAGES = 0.5  # of the time that the notes alone take
-_STAGE_ROUNDS = 3
+_ROUNDS = 3
+_MOST_TO_NOTATE_S = 2.0
+_MOST_FOR_AN_HOUR = 12  # times that
 
 
 class Cost(NamedTuple):
@@ -70,16 +76,30 @@ def start_up(scratch: Path) -> None:
 
 
 def stages(scratch: Path) -> None:
-    """What parts and drums add to `accurate`. The two commands take turns, so that a busy spell slows both."""
+    """What the stages add to `accurate`. The two commands take turns, so that a busy spell slows both."""
     source = recordings(scratch, 360)
 
     def time_s(find: str) -> float:
         return measure(f"`transcribe --find {find}`, 6 min", "transcribe", source, "--find", find, "--force").time_s
 
-    added = statistics.median(time_s("notes,parts,drums") / time_s("notes") - 1 for _ in range(_STAGE_ROUNDS))
-    print(f"parts and drums add {added:.0%}")
+    added = statistics.median(time_s("notes,parts,drums,beats") / time_s("notes") - 1 for _ in range(_ROUNDS))
+    print(f"parts, drums and beats add {added:.0%}")
     if added > _MOST_FOR_STAGES:
         sys.exit(f"over the target of {_MOST_FOR_STAGES:.0%}")
+
+
+def notation(scratch: Path) -> None:
+    """Beats, key and a score for a pianist's MIDI file, start-up included. The engraved page has no target."""
+    medians_s = []
+    for minutes in (5, 60):
+        source = scratch / f"{minutes}.mid"
+        subprocess.run([sys.executable, "-c", _PLAY, source, str(60 * minutes)], check=True)
+        costs = [measure(f"`notate`, {minutes} min", "notate", source, "--force") for _ in range(_ROUNDS)]
+        medians_s.append(statistics.median(cost.time_s for cost in costs))
+        measure(f"`notate --format html`, {minutes} min", "notate", source, "--format", "html")
+    print(f"five minutes take {medians_s[0]:.2f} s, and an hour {medians_s[1] / medians_s[0]:.1f} times that")
+    if medians_s[0] > _MOST_TO_NOTATE_S or medians_s[1] > _MOST_FOR_AN_HOUR * medians_s[0]:
+        sys.exit(f"over the target of {_MOST_TO_NOTATE_S:g} s and {_MOST_FOR_AN_HOUR} times")
 
 
 def long_files(scratch: Path) -> None:
@@ -148,7 +168,7 @@ def data_sets(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    every = (start_up, stages, long_files, three_hours, many_files, model_files, data_sets, long_pieces)
+    every = (start_up, stages, notation, long_files, three_hours, many_files, model_files, data_sets, long_pieces)
     groups = {group.__name__: group for group in every}
     for name in sys.argv[1:] or groups:
         with tempfile.TemporaryDirectory() as scratch:

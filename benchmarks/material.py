@@ -32,3 +32,23 @@ def write_music(path: Path, seconds: int, rate: int = 44100, channels: int = 2, 
             file.write(np.outer(samples[: (seconds - start_s) * rate], channel_gains))
             placed.append(notes.retimed(origin_s=0, start_s=start_s))
     return Notes.join(placed).clip(seconds)
+
+
+def piano_playing(seconds: int) -> Notes:
+    """About 13 notes a second, with rubato: sixteenths over a bass and chords, in 4/4 near 100. The key changes."""
+    rng = np.random.default_rng(0)
+    scale = np.array([0, 2, 4, 5, 7, 9, 11])
+    rows = []
+    for bar in range(seconds // 2):
+        root = (0, 3, 4, 0, 5, 1, 4, 0)[bar % 8]
+        run = root + 28 + np.cumsum(rng.choice([-1, 1], 16)).clip(-4, 7)
+        placed = [(step / 4, 0.25, degree) for step, degree in enumerate(run)]
+        placed += [(beat, 0.9, root + degree) for beat in range(4) for degree in (21, 23, 25)]
+        placed += [(beat, 2, root + 14 + 2 * beat) for beat in (0, 2)]
+        for start, length, degree in placed:
+            pitch = 12 * (degree // 7) + scale[degree % 7] + 22 + 3 * (bar // 32 % 2)
+            rows.append((4 * bar + start, 4 * bar + start + length, pitch, rng.integers(50, 90)))
+    played = np.array(rows, dtype=float)
+    beats = played[:, :2] + rng.normal(0, 0.015, (len(rows), 1))
+    played[:, :2] = 1 + 0.6 * beats + 0.15 * np.sin(beats / 2.5)
+    return Notes(played).clip(seconds)

@@ -26,7 +26,7 @@ class Parser(argparse.ArgumentParser):
     def add_outputs(self, default_format: str, formats: Sequence[str]) -> None:
         """For a `Batch`."""
         self.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: beside each input")
-        self.add_argument("--format", metavar="LIST", help=f"some of {','.join(formats)} (default: {default_format})")
+        self.add_argument("--format", metavar="LIST", help=f"some of {', '.join(formats)} (default: {default_format})")
         self.set_defaults(default_format=default_format)
         self.add_force()
         self.add_argument("-q", "--quiet", action="store_true", help="print only errors")
