@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from amt.decoding.signals import crossing, delayed, fill_gaps, sliding, where
+from amt.decoding.signals import apex, crossing, delayed, fill_gaps, sliding, where
 
 if TYPE_CHECKING:
     from amt.decoding.notes import NoteDecoder
@@ -67,11 +67,10 @@ def _is_peak(scores: np.ndarray, threshold: float) -> np.ndarray:
 
 
 def _apexes(scores: np.ndarray, peaks: np.ndarray, keep: slice) -> _Found:
-    """The apex of a triangle through each peak and its neighbours, which is the shape of the training target."""
     frame, column = where(peaks, keep)
     before = delayed(scores, 1)[frame, column]
     after = delayed(scores, -1)[frame, column]
-    return _Found(frame, column, frame + (after - before) / (2 * (scores[frame, column] - np.minimum(before, after))))
+    return _Found(frame, column, frame + apex(before, scores[frame, column], after))
 
 
 def _falls(decoder: NoteDecoder, frames: np.ndarray, struck: np.ndarray, keep: slice, frame_s: float) -> _Found:

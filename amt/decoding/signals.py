@@ -50,6 +50,15 @@ def crossing(scores: np.ndarray, threshold: np.ndarray | float, frame: np.ndarra
     return frame - ((after - level) / np.where(after == before, np.inf, after - before)).clip(0, 1)
 
 
+def apex(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Where a triangle through three neighbouring scores is highest, in steps from the middle one.
+
+    That is the shape of a moment's training target.
+    """
+    fall = peak - np.minimum(before, after)
+    return (after - before) / (2 * np.where(fall > 0, fall, 1))
+
+
 def lower_odds(threshold: ArrayLike, factor: float) -> Any:
     """One threshold or a list of them, with its odds divided by the factor."""
     old = np.asarray(threshold)

@@ -67,6 +67,10 @@ class Notes(Table):
         sounding = np.flatnonzero(self.offset_s[:begun] > start_s)
         return self._unchecked({name: values[sounding] for name, values in self.columns.items()})
 
+    def among(self, others: Notes) -> np.ndarray:
+        """Whether one of the others starts with each note, on its pitch."""
+        return np.isin(self.onset_s + 1j * self.pitch, others.onset_s + 1j * others.pitch)
+
     def transposed(self, semitones: int) -> Notes:
         return self._unchecked(self.columns | {"pitch": self.pitch + semitones})
 

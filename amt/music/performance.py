@@ -149,9 +149,13 @@ class Performance:
 
     def as_heard(self, notes: Notes) -> Notes:
         """Some of its notes, with the fractional pitches that give their frequencies at `tuning_hz` throughout."""
+        hz = self.tuning_at((notes.onset_s + notes.offset_s) / 2)
+        return notes.replace(pitch=notes.pitch + 12 * np.log2(hz / self.tuning_hz))
+
+    def tuning_at(self, times_s: np.ndarray) -> np.ndarray:
+        """The frequency of pitch 69."""
         starts_s, hz = np.array([(-np.inf, self.tuning_hz), *self.tuning_changes]).T
-        stretch = np.searchsorted(starts_s, (notes.onset_s + notes.offset_s) / 2) - 1
-        return notes.replace(pitch=notes.pitch + 12 * np.log2(hz[stretch] / self.tuning_hz))
+        return hz[np.searchsorted(starts_s, times_s) - 1]
 
     @staticmethod
     def join(performances: Sequence[Performance]) -> Performance:

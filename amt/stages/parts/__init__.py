@@ -6,6 +6,7 @@ line_up    the players of the whole piece
 affinity   how well each note suits each of them
 paths      who takes which, given that most play one note at a time
 dealing    all of that, with unisons and stray notes, as each player's notes
+singers    their bends, and a lone singer's notes set right by the voice's own pitch
 """
 
 from dataclasses import replace
@@ -15,11 +16,11 @@ from amt.inference.scorer import Scorer
 from amt.inference.tape import Tape
 from amt.music.notes import Notes
 from amt.music.performance import Part, Performance
-from amt.stages.intonation import with_sung_bends
 from amt.stages.parts.dealing import deal
 from amt.stages.parts.evidence import Evidence
 from amt.stages.parts.hearing import hear
 from amt.stages.parts.line_up import heard_line_up, lacks_a_player, told_line_up
+from amt.stages.parts.singers import with_singers
 
 _MOST_MORE_SEATS = 16
 
@@ -33,7 +34,7 @@ class PartStage:
         if not performance.notes:
             return replace(performance, parts=tuple(Part(instrument=program) for program in told))
         evidence = Evidence.of(performance.notes, hear(self.scorer, performance, tape))
-        return with_sung_bends(with_parts(performance, evidence, told), tape)
+        return with_singers(with_parts(performance, evidence, told), evidence, tape, options)
 
 
 def with_parts(performance: Performance, evidence: Evidence, told: tuple[int, ...]) -> Performance:

@@ -73,8 +73,7 @@ def told_line_up(evidence: Evidence, programs: Sequence[int]) -> list[Player]:
 
 def lacks_a_player(evidence: Evidence, played: Notes) -> bool:
     """Whether, in some passage, too many of the notes are not among those played."""
-    notes = evidence.notes
-    left_over = ~np.isin(notes.onset_s + 1j * notes.pitch, played.onset_s + 1j * played.pitch)
+    left_over = ~evidence.notes.among(played)
     return bool(_best_passage(evidence, left_over[:, None] - _FOR_LEFT_OVERS.each_note)[0] > _FOR_LEFT_OVERS.in_all)
 
 
