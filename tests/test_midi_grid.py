@@ -60,6 +60,7 @@ def test_a_steady_song_has_one_tempo_after_a_sensible_lead_in(metre, per_bar):
         assert all(steady / 1.51 < tempo < max(1.51 * steady, 301) for tempo in lead_in)
         *pickup, (start, *main) = metres(data)
         assert tuple(main) == metre and len(pickup) <= 1
+        assert not (pickup and first_s > 0.4 * 4 * metre[0] / metre[1])
         assert all(bottom <= 16 and start == 4 * top / bottom for _, top, bottom in pickup)
 
         theirs = pretty_midi.PrettyMIDI(io.BytesIO(data))
@@ -82,11 +83,12 @@ def test_a_first_beat_just_after_the_start_gets_no_rushed_lead_in():
     assert (tempos(data), metres(data)) == (pytest.approx([60 / 0.62, 100], rel=2e-3), [(0, 4, 4)])
 
 
-def test_a_note_before_the_first_beat_keeps_its_place_in_the_bar():
-    performance = played(0.46 + 0.6 * np.arange(16), 4, (4, 4))
-    data = written(replace(performance, notes=Notes.join([performance.notes, Notes([(0.16, 0.3, 55)])])))
+@pytest.mark.parametrize("onset_s", [0, 0.16, 1.4])
+def test_a_note_before_the_first_beat_keeps_its_place_in_the_bar(onset_s):
+    performance = played(onset_s + 0.3 + 0.6 * np.arange(16), 4, (4, 4))
+    data = written(replace(performance, notes=Notes.join([performance.notes, Notes([(onset_s, onset_s + 0.2, 55)])])))
     (upbeat, _), (downbeat, _), *_ = events(data, "note_on")
-    assert downbeat - upbeat == pytest.approx(0.5, abs=0.05)
+    assert downbeat - upbeat == pytest.approx(0.5, abs=0.01)
 
 
 def test_signatures_change_on_the_very_bar_line_after_an_hour():

@@ -4,7 +4,8 @@
 |---|---|
 | `container` | bytes to events and back |
 | `clock` | ticks to seconds and back |
-| `beats`, `grid` | beats from a tempo map, and a tempo map from beats |
+| `beats` | beats from a tempo map |
+| `bars`, `grid` | signatures and a tempo map from beats |
 | `channel` | what a synthesiser makes of one channel's messages |
 | `system` | the Roland, Yamaha and universal messages that change which keys are drums, or transpose them |
 | `concert_pitch` | the recording's A, as the channels' tuning |
