@@ -33,8 +33,6 @@ _OPTIONS = {
     "pageMarginRight": 5,
     "pageMarginTop": 20,
     "pageMarginBottom": 30,
-    "spacingStaff": 10,
-    "spacingBraceGroup": 10,
     "spacingBracketGroup": 10,
     "minLastJustification": 0.5,
     "condense": "none",

@@ -34,6 +34,7 @@ _COST_OF_A_REMOTE_KEY = 0.5
 _COST_OF_A_DOUBLE_ACCIDENTAL = 2.0
 _COST_OF_KEEPING_THE_LETTER = 3.0
 _RESOLVES_WITHIN_QUARTERS = 4
+_REPEATS_WITHIN_QUARTERS = 1
 _COST_IN_A_CHORD = np.array([0, 0, 0, 0, 0, 0, 0, 0.6, 1.2, 1.8])
 """By an interval's fifths. Those up to the tritone are free."""
 _CHORD_NEIGHBOURS = 6
@@ -56,7 +57,7 @@ def spell(onsets: np.ndarray, pitches: np.ndarray, sharps: np.ndarray, minor: np
         costs = own_costs + _chord_costs(choices, names, onsets)
         costs[:, leading] += _COST_OF_KEEPING_THE_LETTER * (abs(choices[:, leading] - names[reached]) != 5)
         names = np.choose(costs.argmin(axis=0), choices)
-    return names[np.argsort(order)]
+    return names[_last_repeats(onsets, pitches, sharps)][np.argsort(order)]
 
 
 def alter_of(names: np.ndarray) -> np.ndarray:
@@ -103,3 +104,12 @@ def _semitone_steps(onsets: np.ndarray, pitches: np.ndarray) -> tuple[np.ndarray
     waits = sorted_places[found] - targets
     leading = np.flatnonzero(waits.min(axis=0) <= _RESOLVES_WITHIN_QUARTERS)
     return leading, by_place[np.choose(waits.argmin(axis=0), found)[leading]]
+
+
+def _last_repeats(onsets: np.ndarray, pitches: np.ndarray, sharps: np.ndarray) -> np.ndarray:
+    """For each note, the last of its pitch in a quick run of them. They all take that one's name."""
+    order = np.lexsort((onsets, pitches))
+    goes_on = (np.diff(pitches[order]) == 0) & (np.diff(sharps[order]) == 0)
+    goes_on &= np.diff(onsets[order]) <= _REPEATS_WITHIN_QUARTERS
+    lasts = np.flatnonzero(np.append(~goes_on, True))
+    return order[lasts[np.searchsorted(lasts, np.arange(len(order)))]][np.argsort(order)]

@@ -91,9 +91,9 @@ def _tell_apart(bar: StaffBar, measure: Measure, is_drums: bool) -> None:
             rest.is_hidden = any(lower)
     elif any(lower):
         for symbols in lower:
-            for rest in symbols:
-                is_whole_beats = rest.value.start % measure.beat == rest.value.end % measure.beat == 0
-                rest.is_hidden = not rest.heads and is_whole_beats
+            last_notes = {one.value.start // measure.beat: one.start for one in symbols if one.heads}
+            for rest in (one for one in symbols if not one.heads and not one.value.tuplet):
+                rest.is_hidden = rest.start > last_notes.get(rest.value.start // measure.beat, -1)
 
 
 def _silence(measure: Measure) -> list[Symbol]:
