@@ -45,13 +45,14 @@ def run(line):
 
 
 @pytest.mark.parametrize(
-    "name", ["transcribing", "training", "data", "evaluation", "notebook", "deployment", "extending"]
+    "name", ["transcribing", "notation", "training", "data", "evaluation", "notebook", "deployment", "extending"]
 )
 def test_a_pages_commands_and_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for path in ("song.wav", "takes/one.wav", "labelled/a.wav", "labelled/b.wav", "labelled/c.wav"):
         write_piece(tmp_path / path)
     Result(tune(), tune(), 5).save("scores/a.mid")
+    Result(tune()).save("playing.mid")
     for language, title, text in BLOCK.findall((ROOT / f"docs/{name}.md").read_text()):
         if title:
             (tmp_path / title).parent.mkdir(parents=True, exist_ok=True)
