@@ -61,6 +61,8 @@ class BeatStage:
         if not is_hinted and chances(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
             return None
         second = listener.in_time(tempo.beat_lengths_s(first.outputs["period"], options.tempo_near))
+        if not options.tempo_near:  # or the first may have counted at another level
+            second.heed(first)
         beats_s = second.clock.seconds(beat_frames(second.outputs, is_told=bool(options.tempo_near)))
         beats_s = beats_s[(beats_s > start_s - _EARLY_S) & (beats_s < stop_s + _EARLY_S)]
         if len(beats_s) < 2:

@@ -11,7 +11,7 @@ from amt.viterbi import best_path
 _METRE_WEIGHT = 0.35
 _DOUBT = 0.01
 _SUREST_LOGIT = 4.0
-_ODD_BAR_COST = 7.0
+_ODD_BAR_COST = 5.0
 _CHANGE_COST = 22.0
 _NEVER = -1e9
 

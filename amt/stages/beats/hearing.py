@@ -13,6 +13,7 @@ from amt.stages.beats.cues import Music, cues
 _WINDOW_FRAMES = 768
 _HOP_FRAMES = 448
 _MARGIN_S = 0.5
+_OTHERS_SHARE = 0.35
 
 
 class Hearing(NamedTuple):
@@ -22,6 +23,13 @@ class Hearing(NamedTuple):
 
     def at(self, times_s: np.ndarray) -> np.ndarray:
         return self.outputs[self.clock.frames(times_s).round().astype(int).clip(0, len(self.outputs) - 1)]
+
+    def heed(self, other: Hearing) -> None:
+        """Blend in what another hearing says of beats and downbeats."""
+        frames = other.clock.frames(self.clock.seconds(np.arange(len(self.outputs))))
+        for name in ("beat", "downbeat"):
+            theirs = np.interp(frames, np.arange(len(other.outputs)), other.outputs[name][:, 0])
+            self.outputs[name][:, 0] += _OTHERS_SHARE * (theirs - self.outputs[name][:, 0])
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from amt.stages.beats.clock import BEAT_FRAMES
 from amt.stages.beats.outputs import PERIODS, chances
 
 _LENGTHS = np.arange(7, 65)  # in frames, of which a usual beat has 16
-_BEAT_BONUS = 1.0
 _PERIOD_WEIGHT = 0.06  # for each frame, since neighbours say much the same
-_CHANGE_COST = 5.0  # of a beat that is e times as long as the one before
+_CHANGE_COST = 4.0  # of a beat that is e times as long as the one before
 _DOUBT = 1e-3
 _NEAR = np.log(1.35)
 _ASTRAY_COST = 3.0  # for each frame
@@ -18,7 +17,7 @@ def beat_frames(outputs: np.ndarray, is_told: bool) -> np.ndarray:
     """In fractions of a frame. Where the tempo `is_told`, they keep near it whatever the network says."""
     logits = outputs["beat"][:, 0]
     astray = (np.abs(np.log(_LENGTHS / BEAT_FRAMES)) - _NEAR).clip(min=0).astype(np.float32)
-    frames = _best_path(logits + _BEAT_BONUS, _period_scores(outputs["period"]) - is_told * _ASTRAY_COST * astray)
+    frames = _best_path(logits, _period_scores(outputs["period"]) - is_told * _ASTRAY_COST * astray)
     around = frames[:, None] + np.arange(-1, 2)
     weights = 1 / (1 + np.exp(-logits[around.clip(0, len(logits) - 1)].clip(-30, 30)))
     return np.average(around, axis=1, weights=weights)
