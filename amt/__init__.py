@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from amt.notebook import load_data
     from amt.runtime.loading import load
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "AmtError",
     "AmtWarning",
