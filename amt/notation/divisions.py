@@ -1,8 +1,9 @@
 """The ways in which a beat may be divided, and how often music does so."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 
 from amt.notation.timeline import TICKS
 
@@ -20,6 +21,7 @@ class Division:
     """The negative log of its chance. Fine and odd divisions can fit anything, so theirs is exaggerated."""
     step: int
     """The ticks of its shortest note value."""
+    is_tuplet: bool = False
     is_cross_rhythm: bool = False
     """Two divisions at once, such as two against three, which takes two staves."""
 
@@ -38,51 +40,57 @@ def _even(*factors: int) -> Levels:
     return _joined(*[_even(*factors[1:])] * factors[0]) if factors else {0: 0}
 
 
-def _division(levels: Levels, rarity: float) -> Division:
-    return Division(levels, rarity, min(end - start for start, end in zip(levels, [*levels, TICKS][1:], strict=True)))
+def _plain(levels: Levels, rarity: float) -> Division:
+    return Division(levels, rarity, min(end - start for start, end in pairwise([*levels, TICKS])))
+
+
+def _tuplet(levels: Levels, rarity: float) -> Division:
+    return replace(_plain(levels, rarity), is_tuplet=True)
 
 
 def _against(one: Levels, other: Levels, rarity: float) -> Division:
     step = TICKS // max(len(one), len(other))
-    return Division({tick: min(tick, 1) for tick in sorted(one | other)}, rarity, step, is_cross_rhythm=True)
+    return Division(
+        {tick: min(tick, 1) for tick in sorted(one | other)}, rarity, step, is_tuplet=True, is_cross_rhythm=True
+    )
 
 
-EIGHTHS = _division(_even(2), 0.7)
+EIGHTHS = _plain(_even(2), 0.7)
 _OF_PLAIN_BEATS = (
     EIGHTHS,
-    _division(_even(2, 2), 1.0),
-    _division(_even(3), 3.0),
-    _division(_even(2, 2, 2), 4.0),
-    _division(_even(2, 3), 5.0),
-    _division(_even(3, 2), 7.0),
-    _division(_joined(_even(2), _even(3)), 7.5),
-    _division(_joined(_even(3), _even(2)), 8.5),
-    _division(_even(2, 2, 2, 2), 8.0),
-    _division(_even(2, 2, 3), 8.5),
-    _division(_even(5), 9.5),
-    _division(_even(7), 10.5),
-    _division(_even(2, 5), 11.5),
+    _plain(_even(2, 2), 1.0),
+    _tuplet(_even(3), 3.0),
+    _plain(_even(2, 2, 2), 4.0),
+    _tuplet(_even(2, 3), 5.0),
+    _tuplet(_even(3, 2), 7.0),
+    _tuplet(_joined(_even(2), _even(3)), 7.5),
+    _tuplet(_joined(_even(3), _even(2)), 8.5),
+    _plain(_even(2, 2, 2, 2), 8.0),
+    _tuplet(_even(2, 2, 3), 8.5),
+    _tuplet(_even(5), 9.5),
+    _tuplet(_even(7), 10.5),
+    _tuplet(_even(2, 5), 11.5),
     _against(_even(2), _even(3), 7.0),
     _against(_even(2, 2), _even(3), 9.5),
     _against(_even(2, 2), _even(2, 3), 9.5),
 )
 _OF_DOTTED_BEATS = (
-    _division(_even(3), 0.5),
-    _division(_even(3, 2), 1.0),
-    _division(_even(3, 2, 2), 4.5),
-    _division(_even(2), 6.0),
-    _division(_even(3, 3), 6.0),
-    _division(_even(2, 2), 8.0),
-    _division(_joined(_even(2), _even(2), _even(3)), 8.5),
-    _division(_joined(_even(2), _even(3), _even(2)), 9.5),
-    _division(_joined(_even(3), _even(2), _even(2)), 9.5),
-    _division(_even(3, 2, 3), 8.5),
-    _division(_even(3, 2, 2, 2), 8.5),
-    _division(_even(5), 10.5),
-    _division(_even(7), 10.5),
+    _plain(_even(3), 0.5),
+    _plain(_even(3, 2), 1.0),
+    _plain(_even(3, 2, 2), 4.5),
+    _tuplet(_even(2), 6.0),
+    _tuplet(_even(3, 3), 6.0),
+    _tuplet(_even(2, 2), 8.0),
+    _tuplet(_joined(_even(2), _even(2), _even(3)), 8.5),
+    _tuplet(_joined(_even(2), _even(3), _even(2)), 9.5),
+    _tuplet(_joined(_even(3), _even(2), _even(2)), 9.5),
+    _tuplet(_even(3, 2, 3), 8.5),
+    _plain(_even(3, 2, 2, 2), 8.5),
+    _tuplet(_even(5), 10.5),
+    _tuplet(_even(7), 10.5),
     _against(_even(2), _even(3), 8.0),
 )
-UNDIVIDED = _division(_even(), 14.0)
+UNDIVIDED = _plain(_even(), 14.0)
 
 
 @cache

@@ -17,12 +17,13 @@ _PLAIN = 0.3
 _DOTTED = 0.3
 _SYNCOPATED = 0.03
 _GAP_IN_RUN = 0.02
+_GAP_IN_TUPLET = 0.25  # times any of those
 
 _UNDIVIDED = 0.3  # the chance that a note on the beat is the beat's only one
 _SILENT_BEAT = 0.15  # that a beat's first note comes after the beat
 _SAME_DIVISION = 0.7
-_RARE = 0.005
-_TRUST_IN_SHARES = 30.0  # as a number of beats of the piece
+_RARE = 0.005  # a division with this share is kept half as often as that
+_TRUST_IN_SHARES = 12.0  # as a number of beats of the piece
 _TRUST_IN_STEPS = 30.0  # as a number of notes in one state
 
 
@@ -39,8 +40,12 @@ class Habits:
             self._steps[np.ix_(own, own)] = _steps(division)[:, :-1]
             self._ends[own] = _steps(division)[:, -1]
 
-    def costs(self, states: np.ndarray, beats: np.ndarray) -> np.ndarray:
-        """`[2, from, to]`, within a beat and into a later one, after learning from a path, which may be empty."""
+    def usual_costs(self) -> np.ndarray:
+        """`[2, from, to]`: of a step within a beat, and into a later one."""
+        return self.learned_costs(np.zeros(0, dtype=int), np.zeros(0, dtype=int))
+
+    def learned_costs(self, states: np.ndarray, beats: np.ndarray) -> np.ndarray:
+        """The same, in a piece that took this path."""
         off_beat = self.tick[states] > 0
         divided = states[off_beat][np.diff(beats[off_beat], prepend=-1) > 0]
         used = _beyond_one(np.bincount(self.division[divided], minlength=len(self.divisions)))
@@ -48,7 +53,7 @@ class Habits:
         chances = self._chances(shares / shares.sum())
 
         seen = np.zeros_like(chances)
-        np.add.at(seen, (np.sign(np.diff(beats)), states[:-1], states[1:]), 1)
+        np.add.at(seen, (np.diff(beats).clip(0, 1), states[:-1], states[1:]), 1)
         counts = _TRUST_IN_STEPS * chances + _beyond_one(seen)
         with np.errstate(divide="ignore"):
             return -np.log(counts / counts.sum(axis=(0, 2), keepdims=True)).astype(np.float32)
@@ -75,7 +80,8 @@ def _beyond_one(counts: np.ndarray) -> np.ndarray:
 def _steps(division: Division) -> np.ndarray:
     """The chances of going from each slot to each other and, in a last column, of leaving the beat."""
     levels = [*division.levels.values(), 0]
-    is_run = division.is_cross_rhythm or (TICKS // division.step) % 5 == 0 or (TICKS // division.step) % 7 == 0
+    parts = TICKS // division.step
+    is_run = division.is_cross_rhythm or parts % 5 == 0 or parts % 7 == 0
     weights = np.eye(len(levels) - 1, len(levels), 1)
     for start, end in zip(*np.triu_indices(len(levels), 2), strict=True):
         passed = min(levels[start + 1 : end])
@@ -88,6 +94,6 @@ def _steps(division: Division) -> np.ndarray:
         else:
             is_dotted = end + 1 < len(levels) and min(levels[end + 1 :][: max((end - start) // 3, 1)]) <= passed
             weight = _DOTTED if is_dotted else _SYNCOPATED
-        weights[start, end] = weight
+        weights[start, end] = weight * (_GAP_IN_TUPLET if division.is_tuplet else 1)
     weights[0, -1] = len(levels) == 2
     return weights / weights.sum(axis=1, keepdims=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amt.notation.placed import PlacedNote
+from amt.notation.placed import PlacedNote, outlasts_another
 
 _BEAM = 4
 _HOPELESS = 9.0
@@ -26,7 +26,7 @@ _KEYBOARD_SIDE = 0.14  # for each semitone by which a note is on the other hand'
 _MUSIC_SIDE = 0.22  # and of the music around it
 _GAP = -0.15  # for each semitone between the hands
 _STRETCH = 0.9  # for each semitone beyond reach
-_LEFT_CHORD = 0.7  # times the square of the notes beyond one
+_LEFT_CHORD = 0.55  # times the square of the notes beyond one
 _RIGHT_CHORD = 0.45
 _OCTAVE = -0.5
 _UNLIKE_LENGTHS = 1.5
@@ -35,14 +35,16 @@ _UNLIKE_LENGTHS = 1.5
 _LEAP = 0.26
 _FROM_HOME = 0.06
 _NEW_SHAPE = 0.12
-_ENTRY = 1.2  # after a rest
-_STILL_HOLDING = 2.0
+_ENTRY = 1.7  # after a rest
+_STILL_HOLDING = 3.0
 
 
 class _Grip(NamedTuple):
     low: int
     high: int
     release_s: float
+    held_s: float
+    """Until when a finger holds one of its keys against other notes, if at all."""
 
 
 class _Split(NamedTuple):
@@ -59,7 +61,8 @@ class _Hand(NamedTuple):
     """The mean of its recent pitches."""
     onset_s: float = -math.inf
     release_s: float = -math.inf
-    """Of all its keys so far."""
+    held_s: float = -math.inf
+    """Both of all its keys so far."""
 
 
 class _Path(NamedTuple):
@@ -72,7 +75,10 @@ class _Path(NamedTuple):
 
 def split_hands(chords: list[list[PlacedNote]]) -> tuple[list[PlacedNote], list[PlacedNote]]:
     """The right hand's notes and the left's."""
-    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, 0), pitch) for pitch in (48, 72)))]
+    notes = [note for chord in chords for note in chord]
+    for note, is_held in zip(notes, outlasts_another(notes).tolist(), strict=True):
+        note.held_s = note.release_s if is_held else -math.inf
+    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, 0, 0), pitch) for pitch in (48, 72)))]
     for chord, extremes in zip(chords, _extremes(chords), strict=True):
         onset_s = chord[0].onset_s
         paths: dict[tuple, _Path] = {}
@@ -128,9 +134,10 @@ def _splits(chord: list[PlacedNote], lowest: int, highest: int) -> list[_Split]:
 def _gripped(notes: list[PlacedNote], chord_cost: float) -> tuple[float, _Grip | None]:
     if not notes:
         return 0.0, None
-    grip = _Grip(notes[0].pitch, notes[-1].pitch, max(note.release_s for note in notes))
     if len(notes) == 1:
-        return 0.0, grip
+        return 0.0, _Grip(notes[0].pitch, notes[0].pitch, notes[0].release_s, notes[0].held_s)
+    release_s = max(note.release_s for note in notes)
+    grip = _Grip(notes[0].pitch, notes[-1].pitch, release_s, max(note.held_s for note in notes))
     span = grip.high - grip.low
     lengths_s = [note.release_s - note.onset_s + 0.1 for note in notes]
     cost = chord_cost * (len(notes) - 1) ** 2 + _STRETCH * max(span - _REACH, 0) + _OCTAVE * (span == 12)
@@ -140,8 +147,8 @@ def _gripped(notes: list[PlacedNote], chord_cost: float) -> tuple[float, _Grip |
 def _moved(hand: _Hand, grip: _Grip | None, onset_s: float) -> tuple[float, _Hand]:
     if grip is None:
         return 0.0, hand
-    low, high, release_s = grip
-    old_low, old_high, _ = hand.grip
+    low, high, release_s, held_s = grip
+    old_low, old_high, _, _ = hand.grip
     leap = (abs(low - old_low) + abs(high - old_high)) / 2
     beyond_reach = max(max(high, old_high) - min(low, old_low) - _REACH, 0)
     from_home = (low + high) / 2 - hand.home
@@ -149,6 +156,8 @@ def _moved(hand: _Hand, grip: _Grip | None, onset_s: float) -> tuple[float, _Han
     cost += _FROM_HOME * min(abs(from_home), 20) + _NEW_SHAPE * min(abs(high - low - old_high + old_low), 8)
     if hand.release_s < onset_s:
         cost += _ENTRY * min((onset_s - hand.release_s) / 0.3, 1)
-    elif hand.release_s > onset_s + 0.1:
+    elif hand.held_s > onset_s + 0.1:
         cost += _STILL_HOLDING + _STRETCH * min(beyond_reach, 4)
-    return cost, _Hand(grip, hand.home + 0.3 * from_home, onset_s, max(release_s, hand.release_s))
+    return cost, _Hand(
+        grip, hand.home + 0.3 * from_home, onset_s, max(release_s, hand.release_s), max(held_s, hand.held_s)
+    )

@@ -40,7 +40,8 @@ def _origin(stems: list[Stem], timeline: Timeline) -> int:
     beat = first // TICKS
     parts = 3 if timeline.lengths[beat].numerator == 3 else 4
     ticks = [tick for stem in stems for tick in (stem.start, stem.end) if tick // TICKS == beat]
-    return first if all(tick % (TICKS // parts) == 0 for tick in ticks) else beat * TICKS
+    is_plain = first % (TICKS // parts) == 0 and all(tick % (TICKS // (8 * parts)) == 0 for tick in ticks)
+    return first if is_plain else beat * TICKS
 
 
 def _clock(timeline: Timeline, origin: int) -> Clock:

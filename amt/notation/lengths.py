@@ -6,11 +6,10 @@ from itertools import groupby
 import numpy as np
 
 from amt.notation.divisions import division_for, divisions_of, nearest_slot
-from amt.notation.placed import PlacedNote
+from amt.notation.placed import PlacedNote, outlasts_another
 from amt.notation.timeline import TICKS, Timeline
 
 _BAR_LINE = -1  # as a level
-_OUTLASTS_S = 0.15
 
 # What an end costs for each unit of the logarithm by which it lies
 _AFTER_RELEASE = 0.5
@@ -19,7 +18,8 @@ _BEFORE_RELEASE = 3.5
 # and for what it adds to the page.
 _REST = 0.7
 _SECOND_VOICE = 0.8
-_WEAK_END = 0.25  # for each level of its slot
+_SECOND_VOICE_OFF_BEAT = 5.0
+_WEAK_END = 0.4  # for each level of its slot
 _SYNCOPATION = 0.5
 _TIE_OVER_BAR = 0.5
 _ODD_END = 0.4
@@ -54,24 +54,19 @@ def choose_ends(notes: list[PlacedNote], levels: dict[int, int], timeline: Timel
     grids = (slots, starts, slots[level <= 0], slots[level == _BAR_LINE])
     around = [grid.take(grid.searchsorted(start + pressed) + np.arange(-1, 2), mode="clip") for grid in grids]
     ends = np.hstack([following, *around])
-    is_held = may_hold & _outlasts_another(chord, release_s)
+    is_held = may_hold & outlasts_another(notes)
     ends = np.where((ends > start) & (is_held[:, None] | (ends < following)), ends, following)
 
     length = ends - start
     costs = _BEFORE_RELEASE * np.log(pressed / length).clip(min=0)
     costs += _AFTER_RELEASE * np.log(length / pressed).clip(min=0)
     costs += _AFTER_SOUND * np.log(length / played(offset_s)).clip(min=0)
-    costs += _REST * ~np.isin(ends, starts) + _SECOND_VOICE * (ends > following)
+    costs += _REST * ~np.isin(ends, starts) + (ends > following) * np.where(
+        start % TICKS, _SECOND_VOICE_OFF_BEAT, _SECOND_VOICE
+    )
     costs += _WEAK_END * level[slots.searchsorted(ends)].clip(min=0) * (ends != following)
     crosses_beat = (ends - 1) // TICKS > start // TICKS
     costs += crosses_beat * (_SYNCOPATION * (start % TICKS > 0) + _ODD_END * (ends % TICKS > 0))
     costs += _TIE_OVER_BAR * (timeline.bar_at(ends - 1) > timeline.bar_at(start))
     for note, end in zip(notes, ends[np.arange(len(notes)), costs.argmin(axis=1)].tolist(), strict=True):
         note.end = end
-
-
-def _outlasts_another(chord: np.ndarray, release_s: np.ndarray) -> np.ndarray:
-    """Whether a note of the same chord or the next ends well before each. Under a pedal they all ring on together."""
-    earliest_s = np.full(chord.max() + 2, np.inf)
-    np.minimum.at(earliest_s, chord, release_s)
-    return np.minimum(earliest_s[chord], earliest_s[chord + 1]) < release_s - _OUTLASTS_S

@@ -59,7 +59,7 @@ def paused_beats(stems: list[Stem], timeline: Timeline) -> np.ndarray:
 
 
 def dynamics(player: Player, timeline: Timeline, clock: Clock) -> tuple[Dynamic, ...]:
-    """By each bar's louder notes. There are none where the velocities are unknown, or hardly vary."""
+    """By each bar's louder notes. There are none where the velocities are unknown, flat or middling throughout."""
     notes = player.notes[player.notes.velocity > 0]
     if not notes or notes.velocity.std() < _FLAT_VELOCITY:
         return ()
@@ -73,6 +73,8 @@ def dynamics(player: Player, timeline: Timeline, clock: Clock) -> tuple[Dynamic,
     names = [name for name in VELOCITIES if len(name) <= 2]
     levels = _steady_levels(np.abs(loudness[:, None] - [VELOCITIES[name] for name in names]), _DYNAMIC_CHANGE)
     changes = np.flatnonzero(np.diff(levels, prepend=-1))
+    if len(changes) == 1 and names[levels[0]] in ("mp", "mf"):
+        return ()
     return tuple(Dynamic(clock(bars[index][0]), names[levels[index]]) for index in changes)
 
 

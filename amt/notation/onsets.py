@@ -19,6 +19,7 @@ _GRACE = 4.5
 _GRACE_A_SECOND = 25.0
 _GRACE_BY_LEAP = 2.0
 _REPEAT = 6.0
+_FASTEST_REPEAT_S = 0.07  # anything faster is one note that was heard twice
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,16 @@ class Onsets:
     """Of being written at the next onset's time."""
 
 
-def onsets_of(notes: Notes) -> Onsets:
+def onsets_of(notes: Notes, count_in_s: np.ndarray) -> Onsets:
+    """The first is no note's. It is a beat before the music, so that the first note is judged like any other."""
     is_first = np.diff(notes.onset_s, prepend=-np.inf) > TOGETHER_S
     since_s = notes.onset_s - notes.onset_s[is_first][np.cumsum(is_first) - 1]
     is_first |= np.diff(since_s // (3 * TOGETHER_S), prepend=0) > 0  # a glissando is no chord
     of_note = np.cumsum(is_first) - 1
     size = np.bincount(of_note)
     time_s = np.bincount(of_note, notes.onset_s) / size
-    return Onsets(of_note, time_s, size, _leading_costs(notes, of_note, time_s))
+    costs = _leading_costs(notes, of_note, time_s)
+    return Onsets(of_note + 1, np.append(count_in_s, time_s), np.append(1, size), np.append(np.inf, costs))
 
 
 def _leading_costs(notes: Notes, of_note: np.ndarray, time_s: np.ndarray) -> np.ndarray:
@@ -58,4 +61,4 @@ def _leading_costs(notes: Notes, of_note: np.ndarray, time_s: np.ndarray) -> np.
     as_chord = _CHORD + _CHORD_A_SECOND * gap_s + narrowness + _CHORD_HELD * held
     as_chord += _CHORD_BY_STEP * (leap <= 2) + _CHORD_ACROSS_HANDS * (leap > 12)
     as_grace = _GRACE + _GRACE_A_SECOND * gap_s + _GRACE_BY_LEAP * (leap > 2)
-    return np.minimum(as_chord, as_grace) + _REPEAT * (leap == 0)
+    return np.minimum(as_chord, as_grace) + _REPEAT * ((leap == 0) & (gap_s > _FASTEST_REPEAT_S))

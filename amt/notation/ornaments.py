@@ -13,15 +13,15 @@ _TRILL_GAP_S = 0.16  # the longest
 _TRILL_PACE_S = 0.095  # on average
 _TRILL_SHARE = 0.25  # of a part's notes, beyond which alternating is its figuration
 _WIDEST_GRACE = 7  # semitones
-_SPREAD_S = 0.1
+_SPREAD_S = 0.12
 
 
-def without_trills(notes: Notes) -> tuple[Notes, set[tuple[float, int]]]:
-    """Each trill becomes one note on its lower pitch. Also gives those notes' onsets and pitches."""
+def without_trills(notes: Notes) -> tuple[Notes, np.ndarray]:
+    """Each trill becomes one note on its lower pitch. With a mask of those notes."""
     keys = notes.key
     trills = [trill for key in np.unique(keys) for step in (1, 2) for trill in _alternations(notes, keys, key, step)]
     if not trills or sum(map(len, trills)) > _TRILL_SHARE * len(notes) + 50:
-        return notes, set()
+        return notes, np.zeros(len(notes), dtype=bool)
     is_plain = np.ones(len(notes), dtype=bool)
     rows = []
     for trill in sorted(trills, key=len, reverse=True):
@@ -30,7 +30,8 @@ def without_trills(notes: Notes) -> tuple[Notes, set[tuple[float, int]]]:
             rows.append((trill[0], trill[-1], keys[trill].min()))
     first, last, key = np.array(rows).T
     held = Notes.from_columns(notes.onset_s[first], notes.offset_s[last], key, release_s=notes.release_s[last])
-    return Notes.join([notes[is_plain], held]), set(zip(notes.onset_s[first].tolist(), key.tolist(), strict=True))
+    written = Notes.join([notes[is_plain], held])
+    return written, written.among(held)
 
 
 def _alternations(notes: Notes, keys: np.ndarray, key: int, step: int) -> list[np.ndarray]:
@@ -71,6 +72,6 @@ def mark_spread(chord: list[PlacedNote]) -> None:
     """If three notes or more come one after another, from the bottom up."""
     if len(chord) >= 3 and chord[-1].onset_s - chord[0].onset_s > _SPREAD_S:
         gaps_s = np.diff([note.onset_s for note in chord])
-        is_spread = bool(gaps_s.min() > -TOGETHER_S / 2 and np.sum(gaps_s > TOGETHER_S / 2) >= 2)
+        is_spread = bool(gaps_s.min() > -TOGETHER_S / 2 and np.sum(gaps_s > TOGETHER_S) >= 2)
         for note in chord:
             note.spread = is_spread

@@ -9,18 +9,17 @@ import numpy as np
 from amt.music.events import SUSTAIN, Hits, Pedals
 from amt.music.notes import Notes
 from amt.music.performance import DRUM_PART, Part, Performance, named
-from amt.music.timbres import INDEX, IS_LINE, timbre_of
+from amt.music.timbres import TIMBRES, Timbre, timbre_of
 from amt.notation.hands import split_hands
 from amt.notation.lengths import choose_ends, settle_starts
 from amt.notation.ornaments import mark_spread, with_graces, without_trills
 from amt.notation.placed import PlacedNote, chords_of
-from amt.notation.rhythm import written_starts
+from amt.notation.rhythm import STRUCK, SUSTAINED, written_starts
 from amt.notation.timeline import TICKS, Timeline
 from amt.notation.voices import Stem, voices_of
 
 _FEET = (35, 36, 44)  # the kicks and the hi-hat's pedal
-_TREBLE_ONLY_ABOVE = 53
-_BASS_ONLY_BELOW = 67
+_UNKNOWN = Timbre("", 0, ())
 
 type Voices = tuple[list[Stem], list[Stem]]
 
@@ -59,29 +58,31 @@ def players_of(performance: Performance, timeline: Timeline, shortest: Fraction)
 
 
 def _staves(notes: Notes, instrument: int, timeline: Timeline, shortest: Fraction) -> list[Voices]:
-    timbre = timbre_of(np.array(instrument))
-    two_hands = timbre == INDEX["piano"] or (timbre != INDEX["guitar"] and _needs_two_staves(notes))
-    is_line = not two_hands and timbre >= 0 and bool(IS_LINE[timbre])
+    timbre = TIMBRES[timbre_of(np.array(instrument))] if instrument else _UNKNOWN
+    two_hands = _needs_two_staves(notes, timbre)
+    is_line = timbre.plays != "chords" and not two_hands
     notes, trills = without_trills(notes)
-    starts = written_starts(notes, timeline, shortest, staves=1 + two_hands)
-    columns = (starts, notes.key.clip(0, 127), notes.onset_s, notes.release_s, notes.offset_s)
+    timing = SUSTAINED if is_line and timbre.name != "bass" else STRUCK
+    starts = written_starts(notes, timeline, shortest, two_hands, timing)
+    columns = (starts, notes.key.clip(0, 127), notes.onset_s, notes.release_s, notes.offset_s, trills)
     placed = [PlacedNote(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
-    for note in placed if trills else ():
-        note.trill = (note.onset_s, note.pitch) in trills
     placed = [note for chord in chords_of(placed) for note in with_graces(chord, is_line)]
     if not two_hands:  # a guitar's strings ring on, which a second voice would only make hard to read
-        return [_voices(placed, timeline, shortest, may_hold=not is_line and timbre != INDEX["guitar"])]
+        return [_voices(placed, timeline, shortest, may_hold=not is_line and timbre.name != "guitar")]
     chords = chords_of(placed)
     for chord in chords:
         mark_spread(chord)
     return [_voices(hand, timeline, shortest, may_hold=True) for hand in split_hands(chords)]
 
 
-def _needs_two_staves(notes: Notes) -> bool:
-    """Several notes at a time, over more than one clef's range."""
+def _needs_two_staves(notes: Notes, timbre: Timbre) -> bool:
+    """A piano does, and so do several notes at a time on both sides of middle C, as of an organ or a choir."""
+    if timbre.name in ("piano", "guitar"):
+        return timbre.name == "piano"
     low, high = np.quantile(notes.pitch, [0.1, 0.9])
     overlapping = notes.release_s[:-1] > notes.onset_s[1:] + notes.duration_s[:-1] / 2
-    return bool(low < _TREBLE_ONLY_ABOVE and high > _BASS_ONLY_BELOW and overlapping.mean() > 0.25)
+    below = 60 if timbre.plays == "chords" else 54  # which no violin reaches
+    return bool(low < below and high > max(64, low + 14) and overlapping.mean() > 0.25)
 
 
 def _voices(notes: list[PlacedNote], timeline: Timeline, shortest: Fraction, may_hold: bool) -> Voices:
@@ -100,7 +101,9 @@ def _drum_voices(hits: Hits, timeline: Timeline, shortest: Fraction) -> Voices:
     placed = [PlacedNote(start, key, 0, 0, 0) for start, key in rows]
     voices: Voices = ([], [])
     for voice, by_foot in zip(voices, (False, True), strict=True):
-        for chord in chords_of([note for note in placed if (note.pitch in _FEET) == by_foot]):
+        own = [note for note in placed if (note.pitch in _FEET) == by_foot]
+        settle_starts(own, timeline, shortest)
+        for chord in chords_of(own):
             voice.append(Stem(chord, chord[0].start, (chord[0].start // TICKS + 1) * TICKS))
         for stem, following in pairwise(voice):
             stem.end = min(stem.end, following.start)

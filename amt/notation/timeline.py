@@ -110,16 +110,21 @@ def _barred(beats: Beats, metres: Metres, start_s: float, end_s: float) -> Timel
 
     numbers = np.arange(len(beats), dtype=float)
     downbeats = np.flatnonzero(beats.place == 1)
-    index = int(downbeats[0] if len(downbeats) else min(1 - beats.place[0], 0))
+    first_downbeat = int(downbeats[0] if len(downbeats) else min(1 - beats.place[0], 0))
+
+    def metre_from(index: int) -> Metre:
+        """An upbeat is in the metre of the first full bar."""
+        return _metre_at(metres, float(seconds(np.array(max(index, first_downbeat, 0) + 0.5))))
+
     earliest = min((start_s - beats.time_s[0]) / first_period_s, 0) - _SPARE_BEATS
     latest = len(periods_s) + max((end_s - beats.time_s[-1]) / last_period_s, 0) + _SPARE_BEATS
-    opening = beats_in_bar(_metre_at(metres, beats.time_s[0] + first_period_s / 2)[0])
-    index -= opening * int(np.ceil((index - earliest) / opening))
+    count = beats_in_bar(metre_from(first_downbeat)[0])
+    index = first_downbeat - count * int(np.ceil((first_downbeat - earliest) / count))
 
     bars = []
     indices: list[float] = []
     while index < latest:
-        metre = _metre_at(metres, float(seconds(np.array(max(index, 0) + 0.5))))
+        metre = metre_from(index)
         count = beats_in_bar(metre[0])
         following = downbeats[downbeats.searchsorted(index, side="right") :][:1] - index
         if len(following) and following[0] < 2 * count:
