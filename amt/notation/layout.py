@@ -99,11 +99,10 @@ def _voice(stems: list[Stem], timeline: Timeline, clock: Clock, pauses: np.ndarr
 
 
 def _staccato(stems: list[Stem], timeline: Timeline) -> list[bool]:
-    """Chords that sound for a small part of their value, beside others that do."""
+    """Chords that sound for a small part of their value, among others that do."""
     ticks = np.array([(stem.start, stem.end) for stem in stems])
     written_s = np.diff(timeline.seconds_at(ticks / TICKS))[:, 0]
     sounded_s = np.array([max(note.offset_s - note.onset_s for note in stem.notes) for stem in stems])
     may_be = (written_s > _STACCATO_S[0]) & (written_s < _STACCATO_S[1]) & (np.diff(ticks)[:, 0] <= TICKS)
-    share = np.where(may_be, sounded_s / written_s, 1.0)
-    around = np.pad(share, 1, constant_values=1)
-    return ((share < _STACCATO) & (np.minimum(around[:-2], around[2:]) < _STACCATO)).tolist()
+    is_short = may_be & (sounded_s < _STACCATO * written_s)
+    return (is_short & (np.convolve(is_short, np.ones(5))[2:-2] >= 3)).tolist()
