@@ -13,6 +13,7 @@ from amt.formats.midi.beats import default_beats
 from amt.inference.options import HINTS, Options
 from amt.inference.result import Result
 from amt.inference.tape import SAMPLE_RATE, Tape
+from amt.music.events import Metres
 from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.music.score import beat_length
@@ -37,7 +38,7 @@ def notate(
         raise AmtError(f"there is no hint {unknown.pop()}; choose from {', '.join(HINTS)}")
     options = Options(**hints)
     given = _as_performance(music)
-    found = replace(given, beats=default_beats(given)) if given.beats is None else given
+    found = _with_implied_grid(given)
     if not _has_grid(found, options):
         with Tape() as tape:
             for block in () if audio is None else read_blocks(audio, SAMPLE_RATE, salvage=True):
@@ -50,6 +51,16 @@ def _as_performance(music: Performance | Notes | File) -> Performance:
     if isinstance(music, Notes):
         return Performance(music)
     return music if isinstance(music, Performance) else read_performance(music)
+
+
+def _with_implied_grid(performance: Performance) -> Performance:
+    """The beats that a sequencer's default gives, or the simple metre that labelled beats count."""
+    if performance.beats is None:
+        return replace(performance, beats=default_beats(performance))
+    count = performance.beats.place.max(initial=0)
+    if not performance.metres and count > 1 and beats_in_bar(count) == count:
+        return replace(performance, metres=Metres([(0, count, 4)]))
+    return performance
 
 
 def _has_grid(performance: Performance, options: Options) -> bool:

@@ -88,6 +88,12 @@ def test_a_sequenced_files_own_grid_and_key_are_kept(tmp_path, tempo, metre):
     assert corrected.beats.per_minute == pytest.approx(tempo, rel=0.01)
 
 
+def test_labelled_beats_are_kept_and_give_the_metre():
+    beats = Beats.from_columns(0.9 + 0.42 * np.arange(48), np.arange(48) % 4 + 1)
+    kept = amt.notate(Performance(NOTES, beats=beats))
+    assert (kept.beats, kept.metres) == (beats, Metres([(0, 4, 4)]))
+
+
 def test_a_transcription_takes_hints_and_is_corrected_without_the_note_model(tmp_path, capsys):
     notes, _ = waltz(bars=8)
     soundfile.write(tmp_path / "a.wav", play(notes), 16000)

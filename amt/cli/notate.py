@@ -15,17 +15,8 @@ from amt.formats.json_file import is_ours
 SETTING_NAMES = grid.SETTING_NAMES | convert.SETTING_NAMES
 
 # In a folder, a file counts only if its name says that it holds notes. Of those with one stem, the first here is read.
-_NOTE_FILES = (
-    ".notes.json",
-    ".json",
-    ".jams",
-    ".notes.tsv",
-    ".notes.csv",
-    ".notes.txt",
-    ".f0.txt",
-    ".mxl",
-    ".musicxml",
-)
+_TABLES = (".notes.tsv", ".notes.csv", ".notes.txt", ".f0.txt")
+_AFTER_MIDI = (".json", ".jams", *_TABLES, ".mxl", ".musicxml")
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -56,7 +47,7 @@ def main(arguments: Sequence[str]) -> int:
 def _find_notes(output: Path | None, folder: Path, on_error: OnError) -> list[Path]:
     """One file for each piece. MIDI comes first, so that none in the folder is ever replaced by its own notation."""
     midi = formats()["midi"]
-    suffixes = (midi.suffix, *midi.other_suffixes, *_NOTE_FILES)
+    suffixes = (midi.suffix, *midi.other_suffixes, *_AFTER_MIDI)
     results = output.resolve() if output and output.resolve() != folder.resolve() else None
     ranked = []
     for path in find_files(folder, on_error):
