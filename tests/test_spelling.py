@@ -24,6 +24,7 @@ IN_A_FLAT = "Ab3+C4+Eb4 Bb3+Db4+F4 Bb3+Eb4+G4 C4+Eb4+Ab4 "
         (0, False, IN_C + "C5 B4 Bb4 A4 Ab4 G4 F4 E4 Eb4 D4 C4"),
         (0, False, IN_C + "C4+E4+G4 B3+D#4+F#4 B3+E4+G4 C4+F4+Ab4 C4+E4+G4"),
         (0, False, IN_C + "Ab3+C4+Eb4+F#4 G3+B3+D4+G4"),
+        (0, False, IN_C + "C3+G3+D#5 E5 G5 E5"),
         (0, True, "A3 C4 E4 D4+F4+Bb4 E4+G#4+B4 A4"),
         (3, True, "F#4 G#4 A4 C#5 B#4 C#5 E#4 F#4"),
         (5, True, "G#4 B4 D#5 A#4 F##4 G#4"),

@@ -37,6 +37,8 @@ _RESOLVES_WITHIN_QUARTERS = 4
 _REPEATS_WITHIN_QUARTERS = 1
 _COST_IN_A_CHORD = np.array([0, 0, 0, 0, 0, 0, 0, 0.6, 1.2, 1.8])
 """By an interval's fifths. Those up to the tritone are free."""
+_MOST_COST_OF_A_CHORD = 2.0
+"""So that a note that leans on its neighbour is named by that, however full the chord."""
 _CHORD_NEIGHBOURS = 6
 _ROUNDS = 2
 
@@ -90,7 +92,7 @@ def _chord_costs(choices: np.ndarray, names: np.ndarray, onsets: np.ndarray) -> 
         lower = np.flatnonzero(onsets[distance:] == onsets[:-distance])
         for own, other in ((lower, lower + distance), (lower + distance, lower)):
             costs[:, own] += _COST_IN_A_CHORD.take(abs(choices[:, own] - names[other]), mode="clip")
-    return costs
+    return costs.clip(max=_MOST_COST_OF_A_CHORD)
 
 
 def _semitone_steps(onsets: np.ndarray, pitches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
