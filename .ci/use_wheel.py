@@ -61,6 +61,12 @@ def check_stages(folder: str, *stage_files: str) -> None:
     assert found.drums is not None and not found.drums, found.drums
 
 
+def check_score(folder: str) -> None:
+    run("transcribe", "melody.m4a", "--format", "musicxml,html", "-o", folder)
+    assert amt.read_notes(Path(folder, "melody.musicxml")).key.tolist() == MELODY
+    assert Path(folder, "melody.score.html").read_text(encoding="utf-8").count('class="notehead"') >= len(MELODY)
+
+
 def main() -> None:
     assert Path(amt.__file__).is_relative_to(sys.prefix), f"{amt.__file__} is not the installed wheel"
     for split, transpositions in {"train": [-5, -3, 2, 4], "valid": [-1], "test": [0]}.items():
@@ -72,6 +78,7 @@ def main() -> None:
 
     check_melody(transcribe("accurate", "shipped_notes"))
     check_stages("shipped_stages")
+    check_score("shipped_score")
     for task in ("parts", "drums"):
         run("export", task, "-o", f"{task}.onnx")
     check_stages("exported_stages", "parts.onnx", "drums.onnx")

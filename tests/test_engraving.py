@@ -15,14 +15,16 @@ from written import (
     musicxml,
     part,
     printed,
+    random_performance,
     random_score,
     score,
     voice,
     voice_bars,
 )
 
-from amt import read_performance
+from amt import read_performance, save_performance
 from amt.music.score import Dynamic, PedalMark, TempoMark
+from amt.notation import score_of
 
 SEEDS = range(12)
 
@@ -112,6 +114,14 @@ def test_every_voice_fills_its_bars_and_closes_what_it_opens(seed):
             ]
             for one, other in map(sorted, product(*spans)):
                 assert not one[0] < other[0] <= one[1] < other[1], "a beam and a tuplet overlap in part"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_playing_fills_its_bars(seed):
+    performance = random_performance(seed)
+    file = io.BytesIO()
+    save_performance(performance, file, "musicxml")
+    check_bars_are_full(file.getvalue(), [bar.length for bar in score_of(performance).bars])
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -255,13 +265,16 @@ def test_marks_and_grace_notes_are_played_back():
     assert rounded(zip(read.pedals.down_s, read.pedals.up_s, strict=True)) == [(0, 1), (1, 2)]
 
 
-def test_a_pedal_mark_has_something_on_the_lower_staff_to_hold_on_to():
-    pedals = (PedalMark(Fraction(1), Fraction(7, 3)),)
-    data = musicxml(score(part("C5 D5:4/3 E5:2/3", "C3:4", pedals=pedals)))
-    check_bars_are_full(data, [4])
+@pytest.mark.parametrize(
+    ("metre", "down", "up"), [((3, 4), Fraction(1), Fraction(7, 3)), ((6, 8), Fraction(1), Fraction(2))]
+)
+def test_a_pedal_mark_has_something_on_the_lower_staff_to_hold_on_to(metre, down, up):
+    pedals = (PedalMark(down, up),)
+    data = musicxml(score(part(f"C5:{down} D5:{up - down} E5:{3 - up}", "C3:3", pedals=pedals), metre=metre))
+    check_bars_are_full(data, [3])
     (notes,) = printed(data)
     hidden = {note.start for note in notes if note["staff"] == "2" and note.element.get("print-object") == "no"}
-    assert hidden >= {1, Fraction(7, 3)}
+    assert hidden >= {down, up}
 
 
 def test_names_stay_text():

@@ -121,7 +121,7 @@ class Markup(HTMLParser):
 
 
 def test_the_page_needs_no_other_file_and_names_stay_text():
-    name = '<i>"Ä" & 歌</i></svg></title>{{ 1 }}'
+    name = '<i>"Ä" & 歌</i></svg></title>{{1}}'
     html = page(score(part("C4 " * 200, name=name), title=name + "\x07"))
     markup = Markup(html)
     assert markup.texts.count(name + " ") == 2 and name in markup.texts

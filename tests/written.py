@@ -8,9 +8,15 @@ from fractions import Fraction
 from itertools import pairwise
 from xml.etree import ElementTree
 
+import numpy as np
+
 from amt.formats.musicxml.writing import write_sheet
+from amt.music.events import Beats, Hits, Keys, Metres, Pedals
+from amt.music.notes import Notes
+from amt.music.performance import Part, Performance
 from amt.music.pitch import pitch_named
 from amt.music.score import Bar, Chord, Dynamic, PedalMark, Score, Staff, TempoMark, WrittenPart, beat_length
+from amt.music.signatures import beats_in_bar
 from amt.notation.engraving import sheet_of
 
 NAMES = ["breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th"]
@@ -166,6 +172,32 @@ def random_score(seed, bars=6):
         ),
     )
     return Score("Random", tuple(made), parts, (TempoMark(Fraction(0), beat_length(made[0].metre), 60),))
+
+
+def random_performance(seed, metres=METRES):
+    """Notes, hits and pedals at any time, over uneven beats that start anywhere in a bar."""
+    rng = np.random.default_rng(seed)
+    count = rng.integers(1, 80)
+    onsets_s = rng.uniform(0, 12, count)
+    parts = rng.choice([1, 1, 2], count)
+    notes = Notes.from_columns(
+        onsets_s,
+        onsets_s + 0.02 + rng.exponential(0.6, count),
+        rng.integers(30, 100, count),
+        rng.integers(20, 120, count),
+        part=parts,
+    )
+    metre = metres[rng.integers(len(metres))]
+    beats_s = np.cumsum(rng.uniform(0.4, 0.9, 20))
+    return Performance(
+        notes,
+        parts=(Part("", 1), Part("", int(rng.integers(1, 129)))),
+        drums=Hits.from_columns(rng.uniform(0, 12, 20), rng.integers(35, 60, 20)),
+        pedals=Pedals(np.sort(rng.uniform(0, 12, 8)).reshape(-1, 2)),
+        beats=Beats.from_columns(beats_s, (rng.integers(12) + np.arange(20)) % beats_in_bar(metre[0]) + 1),
+        metres=Metres([(0, *metre)]),
+        keys=Keys([(0, rng.integers(-7, 8), 0), (6, rng.integers(-7, 8), 1)]),
+    )
 
 
 def _is_dotted(length):

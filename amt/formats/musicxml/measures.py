@@ -23,7 +23,8 @@ class PartWriter:
         self._marks: dict[int, list[tuple[int, Element]]] = defaultdict(list)
         self._gather_marks(tempos)
         ends = (symbol.end for staff in part.staves for bar in staff.bars for voice in bar for symbol in voice)
-        self._division = math.gcd(QUARTER, *ends, *(time for marks in self._marks.values() for time, _ in marks))
+        mark_times = (time for marks in self._marks.values() for time, _ in marks)
+        self._division = math.gcd(QUARTER, *ends, *mark_times, *(measure.beat for measure in measures))
         drum_part_id = None if part.drum_keys is None else part_id
         self._staves = [
             _StaffWriter(staff, number, self._division, drum_part_id) for number, staff in enumerate(part.staves, 1)

@@ -25,7 +25,7 @@ class Reading(NamedTuple):
     octaves: int = 0
 
 
-LAST_RESORTS = {
+_LAST_RESORTS = {
     Reading(TREBLE): 12.0,
     Reading(BASS): 12.0,
     Reading(TREBLE, 1): 12.0,
@@ -53,7 +53,7 @@ def add_clefs(
 
     No octave line is drawn in a bar that has one of `other_lines`, since verovio confuses two in one part.
     """
-    costs = dict(usual) | {reading: cost for reading, cost in LAST_RESORTS.items() if reading not in usual}
+    costs = dict(usual) | {reading: cost for reading, cost in _LAST_RESORTS.items() if reading not in usual}
     readings = list(costs)
     stretches = [one for bar, measure in zip(staff.bars, measures, strict=True) for one in _stretches(bar, measure)]
     reading_costs = _reading_costs(stretches, costs)

@@ -59,7 +59,7 @@ _SUNG_FROM = {TREBLE: 62, OCTAVE_TREBLE: 54, BASS: 0}
 """The lowest middle pitch of a singer who is given each clef."""
 _NAMES_OF_PITCH = {10: "B♭", 3: "E♭", 5: "F"}
 _NUMBERED = re.compile(r"(.*?)( (?:\d{1,3}|I{1,3}|IV))?", re.DOTALL)
-_PITCHED = re.compile(r"\s+in\s+[A-H](?:b|♭|.flat)?\b♭?")
+_PITCHED = re.compile(r" in [A-H](?:b|♭|.flat)?(?!\w)")
 
 
 def _kind(part: WrittenPart) -> str:
