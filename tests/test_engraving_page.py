@@ -152,6 +152,7 @@ def test_verovio_reads_the_musicxml_without_a_complaint(seed, capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.filterwarnings("ignore:Tempo, Key or Time signature")
 @pytest.mark.skipif(not shutil.which("musescore3"), reason="MuseScore 3 is not installed")
 def test_musescore_opens_the_musicxml_and_plays_the_same_notes(tmp_path):
     right = [voice("C5:1/3 D5 E5 F5:3/2 G5:5/2 A6:1/2 C7 E7 C7 E7:1 C7"), voice("-:2 A4:1 B4")]
