@@ -19,6 +19,8 @@ _STAFF_BARS_AT_ONCE = 400
 _FEWEST_BARS_AT_ONCE = 50
 _PAGE_WIDTH = 2000
 """In verovio's units, of which a staff is 72 high. On A4 that is 6.7 mm."""
+_WIDTH_FOR_A_STAFF = 130
+"""For each after the third, so that a large group is printed smaller."""
 _WIDTH_OF_SIGNATURES = 350
 _WIDTH_OF_A_NOTE = 36
 _OPTIONS = {
@@ -65,8 +67,10 @@ def systems_of(sheet: Sheet) -> Iterator[str]:
 
 def _drawn(sheet: Sheet) -> Iterator[str]:
     count = len(sheet.measures)
-    widths = [_page_width(sheet, bar) for bar in range(count)]
-    at_once = max(_STAFF_BARS_AT_ONCE // sum(len(part.staves) for part in sheet.parts), _FEWEST_BARS_AT_ONCE)
+    staves = sum(len(part.staves) for part in sheet.parts)
+    usual_width = _PAGE_WIDTH + _WIDTH_FOR_A_STAFF * max(staves - 3, 0)
+    widths = [max(_least_width(sheet, bar), usual_width) for bar in range(count)]
+    at_once = max(_STAFF_BARS_AT_ONCE // staves, _FEWEST_BARS_AT_ONCE)
     done = 0
     while done < count:
         limit = min(done + at_once, count)
@@ -81,13 +85,13 @@ def _drawn(sheet: Sheet) -> Iterator[str]:
         yield from systems
 
 
-def _page_width(sheet: Sheet, bar: int) -> int:
-    """The usual one, or more for a bar that is too full for a line. The browser then scales it down."""
+def _least_width(sheet: Sheet, bar: int) -> int:
+    """Of a line that holds this bar. A wider page than the usual is scaled down by the browser."""
     columns: dict[int, int] = {}
     for symbol in (one for part in sheet.parts for staff in part.staves for voice in staff.bars[bar] for one in voice):
         signs = 1 + len(symbol.graces) + any(head.has_accidental for head in symbol.heads) / 2
         columns[symbol.start] = max(columns.get(symbol.start, 0), round(signs * _WIDTH_OF_A_NOTE))
-    return max(_WIDTH_OF_SIGNATURES + sum(columns.values()), _PAGE_WIDTH)
+    return _WIDTH_OF_SIGNATURES + sum(columns.values())
 
 
 def _systems(sheet: Sheet, first: int, stop: int, page_width: int) -> list[str]:
