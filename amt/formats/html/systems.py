@@ -19,7 +19,7 @@ _STAFF_BARS_AT_ONCE = 400
 _FEWEST_BARS_AT_ONCE = 50
 _PAGE_WIDTH = 2000
 """In verovio's units, of which a staff is 72 high. On A4 that is 6.7 mm."""
-_WIDTH_FOR_A_STAFF = 130
+_WIDTH_FOR_A_STAFF = 80
 """For each after the third, so that a large group is printed smaller."""
 _WIDTH_OF_SIGNATURES = 350
 _WIDTH_OF_A_NOTE = 36
