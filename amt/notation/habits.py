@@ -15,12 +15,12 @@ from amt.notation.timeline import TICKS
 # The weight of a note that passes over some slots, where one that goes on to the next has 1.
 _PLAIN = 0.3
 _DOTTED = 0.3
-_SYNCOPATED = 0.03
+_SYNCOPATED = 0.06
 _GAP_IN_RUN = 0.02
 _GAP_IN_TUPLET = 0.25  # times any of those
 
 _UNDIVIDED = 0.3  # the chance that a note on the beat is the beat's only one
-_SILENT_BEAT = 0.15  # that a beat's first note comes after the beat
+_SILENT_BEAT = 0.2  # that a beat's first note comes after the beat
 _SAME_DIVISION = 0.7
 _RARE = 0.005  # a division with this share is kept half as often as that
 _TRUST_IN_SHARES = 12.0  # as a number of beats of the piece

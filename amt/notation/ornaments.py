@@ -10,7 +10,7 @@ from amt.notation.placed import PlacedNote
 
 _TRILL_NOTES = 6
 _TRILL_GAP_S = 0.16  # the longest
-_TRILL_PACE_S = 0.095  # on average
+_TRILL_PACE_S = 0.085  # on average
 _TRILL_SHARE = 0.25  # of a part's notes, beyond which alternating is its figuration
 _WIDEST_GRACE = 7  # semitones
 _SPREAD_S = 0.12
