@@ -127,6 +127,17 @@ def test_keyboards_and_unknown_chords_get_two_staves(instrument, staves):
     assert len(staves_of(played(line("1 " * 8) + line("2 " * 4, (48, 55)), instrument))) == staves
 
 
+def test_a_track_for_each_hand_is_one_piano_and_four_tracks_are_four_lines():
+    right = line("1 " * 8, (55, 60, 64))
+    left = line("2 " * 4, (48, 59))
+    notes = Notes.join([played(left).notes.replace(part=1), played(right).notes.replace(part=2)])
+    performance = replace(played(right), notes=notes, parts=(Part("Left", PIANO), Part("Right", PIANO)))
+    assert [part.name for part in score_of(performance).parts] == ["Piano"]
+    assert [rows_of(*voices) for voices in staves_of(performance)] == [right, left]
+    four = replace(performance, notes=notes.replace(part=np.arange(12) % 4 + 1), parts=performance.parts * 2)
+    assert [len(part.staves) for part in score_of(four).parts] == [1] * 4
+
+
 def test_a_held_note_gets_a_second_voice_only_while_it_lasts():
     upper = line("4", (79,))
     lower = line("1 1 1 1", (72, 71, 69, 71))

@@ -28,7 +28,7 @@ class Bar:
     length: Fraction
     """What its metre says. Only the first bar may be shorter: an upbeat, which is the end of a full bar.
 
-    It is whole beats or, after the first beat's start, a plain half, third or quarter of a beat more.
+    That starts on a beat, or on a quarter of one (a third, if the beat is dotted).
     """
     metre: Metre = COMMON_TIME
     sharps: int = 0

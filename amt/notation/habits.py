@@ -14,9 +14,8 @@ from amt.notation.timeline import TICKS
 
 # The weight of a note that passes over some slots, where one that goes on to the next has 1.
 _PLAIN = 0.3
-_DOTTED = 0.3
-_SYNCOPATED = 0.06
-_GAP_IN_RUN = 0.02
+_SYNCOPATED = 0.06  # it passes over a stronger slot than its own
+_GAP_IN_RUN = 0.02  # for each slot of five or seven, or of a cross rhythm
 _GAP_IN_TUPLET = 0.25  # times any of those
 
 _UNDIVIDED = 0.3  # the chance that a note on the beat is the beat's only one
@@ -66,8 +65,6 @@ class Habits:
         entering = change * self._steps[on_beat].sum(axis=0)
         within = np.where(on_beat[:, None], (1 - _UNDIVIDED) * entering, self._steps)
         arriving = np.where(on_beat, (1 - _SILENT_BEAT) * same, _SILENT_BEAT * entering)
-        # A beat that has no need of the last division keeps it, unless the metre has changed and forbids it.
-        arriving += 1e-6 * on_beat
         return np.stack([within, np.where(on_beat, _UNDIVIDED, self._ends)[:, None] * arriving])
 
 
@@ -84,16 +81,8 @@ def _steps(division: Division) -> np.ndarray:
     is_run = division.is_cross_rhythm or parts % 5 == 0 or parts % 7 == 0
     weights = np.eye(len(levels) - 1, len(levels), 1)
     for start, end in zip(*np.triu_indices(len(levels), 2), strict=True):
-        passed = min(levels[start + 1 : end])
-        if is_run:
-            weight = _GAP_IN_RUN ** (end - start - 1)
-        elif passed < levels[start]:
-            weight = _SYNCOPATED
-        elif passed >= levels[end]:
-            weight = _PLAIN
-        else:
-            is_dotted = end + 1 < len(levels) and min(levels[end + 1 :][: max((end - start) // 3, 1)]) <= passed
-            weight = _DOTTED if is_dotted else _SYNCOPATED
+        passed = levels[start + 1 : end]
+        weight = _GAP_IN_RUN ** len(passed) if is_run else _SYNCOPATED if min(passed) < levels[start] else _PLAIN
         weights[start, end] = weight * (_GAP_IN_TUPLET if division.is_tuplet else 1)
     weights[0, -1] = len(levels) == 2
     return weights / weights.sum(axis=1, keepdims=True)

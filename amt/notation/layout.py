@@ -88,7 +88,7 @@ def _voice(stems: list[Stem], timeline: Timeline, clock: Clock, pauses: np.ndarr
             start=clock(stem.start),
             length=clock(stem.end) - clock(stem.start),
             pitches=tuple(sorted({note.pitch for note in stem.notes})),
-            graces=max((note.graces for note in stem.notes), key=len),
+            graces=tuple(pitch for note in stem.notes for pitch in note.graces),
             spread=len(stem.notes) > 1 and stem.notes[0].spread,
             staccato=staccato,
             trill=any(note.trill for note in stem.notes),

@@ -66,16 +66,15 @@ def dynamics(player: Player, timeline: Timeline, clock: Clock) -> tuple[Dynamic,
     starts = np.unique([stem.start for stem in player.stems])
     starts = starts[np.diff(timeline.bar_at(starts), prepend=-1) > 0]
     edges = notes.onset_s.searchsorted(timeline.seconds_at(starts[1:] / TICKS - 0.1))
-    bars = [
-        (start, own) for start, own in zip(starts.tolist(), np.split(notes.velocity, edges), strict=True) if len(own)
-    ]
-    loudness = np.array([np.sort(own)[len(own) * 3 // 4] for _, own in bars])
+    by_bar = np.split(notes.velocity, edges)
+    marked = [start for start, own in zip(starts.tolist(), by_bar, strict=True) if len(own)]
+    loudness = np.array([np.sort(own)[len(own) * 3 // 4] for own in by_bar if len(own)])
     names = [name for name in VELOCITIES if len(name) <= 2]
     levels = _steady_levels(np.abs(loudness[:, None] - [VELOCITIES[name] for name in names]), _DYNAMIC_CHANGE)
     changes = np.flatnonzero(np.diff(levels, prepend=-1))
     if len(changes) == 1 and names[levels[0]] in ("mp", "mf"):
         return ()
-    return tuple(Dynamic(clock(bars[index][0]), names[levels[index]]) for index in changes)
+    return tuple(Dynamic(clock(marked[index]), names[levels[index]]) for index in changes)
 
 
 def pedal_marks(player: Player, timeline: Timeline, clock: Clock) -> tuple[PedalMark, ...]:

@@ -9,7 +9,7 @@ from amt.music.notes import Notes
 TOGETHER_S = 0.03
 
 # Costs are negative log chances. This is the cost of being an early part of the next chord ...
-_CHORD = 2.7
+_CHORD = 2.9
 _CHORD_A_SECOND = 18.0
 _CHORD_BY_STEP = 2.5
 _CHORD_ACROSS_HANDS = -1.7

@@ -19,6 +19,7 @@ from amt.notation.timeline import TICKS, Timeline
 from amt.notation.voices import Stem, voices_of
 
 _FEET = (35, 36, 44)  # the kicks and the hi-hat's pedal
+_WIDEST_GRIP = 14  # semitones
 _UNKNOWN = Timbre("", 0, ())
 
 type Voices = tuple[list[Stem], list[Stem]]
@@ -46,20 +47,46 @@ def players_of(performance: Performance, timeline: Timeline, shortest: Fraction)
         performance.parts[number - 1] if number > 0 else Part(instrument=int(own.instrument[0]))
         for number, own in zip(numbers, owned, strict=True)
     ]
+    pianos = [index for index, part in enumerate(parts) if _timbre(part).name == "piano"]
     pedals = performance.pedals or Pedals()
     players = []
-    for number, part, own in zip(numbers, named(parts), owned, strict=True):
+    for index, (number, part, own) in enumerate(zip(numbers, named(parts), owned, strict=True)):
+        timbre = _timbre(part)
+        two_hands = pianos == [index] or _needs_two_staves(own, timbre)
         presses = pedals.select((pedals.controller == SUSTAIN) & np.isin(pedals.part, (0, number)))
-        players.append(Player(part, _staves(own, part.instrument, timeline, shortest), own, presses))
+        players.append(Player(part, _staves(own, timbre, two_hands, timeline, shortest), own, presses))
+    if len(pianos) == 2 and all(len(players[index].staves) == 1 for index in pianos):
+        players[pianos[0]] = _as_two_hands(players[pianos[0]], players.pop(pianos[1]))
     if performance.drums:
         kit = _drum_voices(performance.drums, timeline, shortest)
         players.append(Player(Part(DRUM_PART), [kit], Notes(), Pedals(), is_drums=True))
     return players or [Player(named([Part()])[0], [([], [])], Notes(), Pedals())]
 
 
-def _staves(notes: Notes, instrument: int, timeline: Timeline, shortest: Fraction) -> list[Voices]:
-    timbre = TIMBRES[timbre_of(np.array(instrument))] if instrument else _UNKNOWN
-    two_hands = _needs_two_staves(notes, timbre)
+def _timbre(part: Part) -> Timbre:
+    return TIMBRES[timbre_of(np.array(part.instrument))] if part.instrument else _UNKNOWN
+
+
+def _needs_two_staves(notes: Notes, timbre: Timbre) -> bool:
+    """Whether keys that lie far apart are often down together, as in music for an organ or a choir."""
+    if timbre.name == "guitar" or (timbre.plays != "chords" and timbre.name != "voice"):
+        return False
+    middle_s = (notes.onset_s + notes.release_s) / 2
+    is_far = np.zeros(len(notes), dtype=bool)
+    for back in range(1, 5):
+        is_apart = np.abs(notes.pitch[back:] - notes.pitch[:-back]) > _WIDEST_GRIP
+        is_far[back:] |= is_apart & (notes.release_s[:-back] > middle_s[back:])
+    return bool(is_far.mean() > 0.1)
+
+
+def _as_two_hands(*players: Player) -> Player:
+    """MIDI files often have a track for each hand."""
+    right, left = sorted(players, key=lambda player: -player.notes.pitch.mean())
+    (part,) = named([Part(instrument=right.part.instrument)])
+    return Player(part, right.staves + left.staves, Notes.join([right.notes, left.notes]), left.pedals or right.pedals)
+
+
+def _staves(notes: Notes, timbre: Timbre, two_hands: bool, timeline: Timeline, shortest: Fraction) -> list[Voices]:
     is_line = timbre.plays != "chords" and not two_hands
     notes, trills = without_trills(notes)
     timing = SUSTAINED if is_line and timbre.name != "bass" else STRUCK
@@ -73,16 +100,6 @@ def _staves(notes: Notes, instrument: int, timeline: Timeline, shortest: Fractio
     for chord in chords:
         mark_spread(chord)
     return [_voices(hand, timeline, shortest, may_hold=True) for hand in split_hands(chords)]
-
-
-def _needs_two_staves(notes: Notes, timbre: Timbre) -> bool:
-    """A piano does, and so do several notes at a time on both sides of middle C, as of an organ or a choir."""
-    if timbre.name in ("piano", "guitar"):
-        return timbre.name == "piano"
-    low, high = np.quantile(notes.pitch, [0.1, 0.9])
-    overlapping = notes.release_s[:-1] > notes.onset_s[1:] + notes.duration_s[:-1] / 2
-    below = 60 if timbre.plays == "chords" else 54  # which no violin reaches
-    return bool(low < below and high > max(64, low + 14) and overlapping.mean() > 0.25)
 
 
 def _voices(notes: list[PlacedNote], timeline: Timeline, shortest: Fraction, may_hold: bool) -> Voices:

@@ -21,7 +21,6 @@ SUSTAINED = Timing(jitter_s=0.04)
 
 _FASTEST_S = 0.045  # for a slot
 _DRIFT = 0.09  # the spread of lateness, as a share of the beat
-_QUICK_BEAT_S = 0.0
 _USUAL_MISS = 0.55  # the median, in spreads
 _LOOSENESS = (0.15, 1.6)
 
@@ -72,7 +71,7 @@ def _slots(times_s: np.ndarray, timeline: Timeline, habits: Habits, allowed: np.
     position = timeline.beats_at(times_s)
     beat = np.rint(position[:, None] - phase).astype(np.int32).clip(0, len(allowed) - 1)
     late_s = (times_s[:, None] - timeline.seconds_at(beat + phase)).astype(np.float32)
-    period_s = timeline.periods_s.take(position.astype(int), mode="clip").clip(min=_QUICK_BEAT_S).astype(np.float32)
+    period_s = timeline.periods_s.take(position.astype(int), mode="clip").astype(np.float32)
     cost = 2.5 * np.log1p(np.square(late_s / (timing.jitter_s + _DRIFT * period_s[:, None])) / 4)  # Student's t
     cost[~allowed[beat, habits.division] & (habits.tick > 0)] = np.inf
     return Slots(beat, late_s, cost)

@@ -131,9 +131,8 @@ def _barred(beats: Beats, metres: Metres, start_s: float, end_s: float) -> Timel
             metre = (int(following[0]) * metre[0] // count, metre[1])
             count = int(following[0])
         bars.append(metre)
-        indices.extend(
-            index + np.arange(beats_in_bar(metre[0])) * count / beats_in_bar(metre[0])
-        )  # one beat of 6/8 is three of 3/8
+        written = beats_in_bar(metre[0])  # a bar with one beat of 6/8 is written as three of 3/8
+        indices.extend(np.linspace(index, index + count, written, endpoint=False))
         index += count
     return Timeline(seconds(np.array([*indices, index])), np.arange(len(indices) + 1.0), bars)
 
