@@ -12,14 +12,13 @@ import numpy as np
 
 from amt.notation.placed import PlacedNote, outlasts_another
 
-_BEAM = 4
-_HOPELESS = 9.0
+_BEAM = 3
+_HOPELESS = 7.0
 _REACH = 12
 _MIDDLE = 59.5
 _AROUND_S = 1.0
-_QUICK_S = 0.2
-_NARROW = 13
-_WIDE = 8
+_QUICK_S = 0.2  # a leap that has this much time costs half
+_NARROW = (13, 21)  # between these ranges, the music around a chord begins to need both hands
 
 # What a split costs,
 _KEYBOARD_SIDE = 0.14  # for each semitone by which a note is on the other hand's side of the keyboard,
@@ -28,13 +27,11 @@ _GAP = -0.15  # for each semitone between the hands
 _STRETCH = 0.9  # for each semitone beyond reach
 _LEFT_CHORD = 0.55  # times the square of the notes beyond one
 _RIGHT_CHORD = 0.45
-_OCTAVE = -0.5
-_UNLIKE_LENGTHS = 1.5
+_UNLIKE_LENGTHS = 1.5  # times the logarithm of their ratio, in one hand
 
 # and what a hand's move costs.
-_LEAP = 0.26
-_FROM_HOME = 0.06
-_NEW_SHAPE = 0.12
+_LEAP = 0.26  # for each semitone
+_NEW_SHAPE = 0.12  # for each semitone by which it opens or closes
 _ENTRY = 1.7  # after a rest
 _STILL_HOLDING = 3.0
 
@@ -57,8 +54,6 @@ class _Split(NamedTuple):
 
 class _Hand(NamedTuple):
     grip: _Grip
-    home: float
-    """The mean of its recent pitches."""
     onset_s: float = -math.inf
     release_s: float = -math.inf
     held_s: float = -math.inf
@@ -78,7 +73,7 @@ def split_hands(chords: list[list[PlacedNote]]) -> tuple[list[PlacedNote], list[
     notes = [note for chord in chords for note in chord]
     for note, is_held in zip(notes, outlasts_another(notes).tolist(), strict=True):
         note.held_s = note.release_s if is_held else -math.inf
-    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, 0, 0), pitch) for pitch in (48, 72)))]
+    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, 0, 0)) for pitch in (48, 72)))]
     for chord, extremes in zip(chords, _extremes(chords), strict=True):
         onset_s = chord[0].onset_s
         paths: dict[tuple, _Path] = {}
@@ -115,7 +110,7 @@ def _extremes(chords: list[list[PlacedNote]]) -> list[tuple[int, int]]:
 
 def _splits(chord: list[PlacedNote], lowest: int, highest: int) -> list[_Split]:
     """Those that are worth trying."""
-    music_side = _MUSIC_SIDE * min(max((highest - lowest - _NARROW) / _WIDE, 0), 1)  # one hand can play a narrow line
+    music_side = _MUSIC_SIDE * min(max((highest - lowest - _NARROW[0]) / (_NARROW[1] - _NARROW[0]), 0), 1)
     middle = (lowest + highest) / 2
     gaps = [0, *(min(upper.pitch - lower.pitch, _REACH) for lower, upper in pairwise(chord)), 0]
     splits = []
@@ -140,7 +135,7 @@ def _gripped(notes: list[PlacedNote], chord_cost: float) -> tuple[float, _Grip |
     grip = _Grip(notes[0].pitch, notes[-1].pitch, release_s, max(note.held_s for note in notes))
     span = grip.high - grip.low
     lengths_s = [note.release_s - note.onset_s + 0.1 for note in notes]
-    cost = chord_cost * (len(notes) - 1) ** 2 + _STRETCH * max(span - _REACH, 0) + _OCTAVE * (span == 12)
+    cost = chord_cost * (len(notes) - 1) ** 2 + _STRETCH * max(span - _REACH, 0)
     return cost + _UNLIKE_LENGTHS * math.log(max(lengths_s) / min(lengths_s)), grip
 
 
@@ -151,13 +146,10 @@ def _moved(hand: _Hand, grip: _Grip | None, onset_s: float) -> tuple[float, _Han
     old_low, old_high, _, _ = hand.grip
     leap = (abs(low - old_low) + abs(high - old_high)) / 2
     beyond_reach = max(max(high, old_high) - min(low, old_low) - _REACH, 0)
-    from_home = (low + high) / 2 - hand.home
     cost = _LEAP * (leap + 2 * beyond_reach) / (1 + abs(onset_s - hand.onset_s) / _QUICK_S)
-    cost += _FROM_HOME * min(abs(from_home), 20) + _NEW_SHAPE * min(abs(high - low - old_high + old_low), 8)
+    cost += _NEW_SHAPE * min(abs(high - low - old_high + old_low), 8)
     if hand.release_s < onset_s:
         cost += _ENTRY * min((onset_s - hand.release_s) / 0.3, 1)
     elif hand.held_s > onset_s + 0.1:
         cost += _STILL_HOLDING + _STRETCH * min(beyond_reach, 4)
-    return cost, _Hand(
-        grip, hand.home + 0.3 * from_home, onset_s, max(release_s, hand.release_s), max(held_s, hand.held_s)
-    )
+    return cost, _Hand(grip, onset_s, max(release_s, hand.release_s), max(held_s, hand.held_s))

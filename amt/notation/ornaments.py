@@ -12,6 +12,7 @@ _TRILL_NOTES = 6
 _TRILL_GAP_S = 0.16  # the longest
 _TRILL_PACE_S = 0.085  # on average
 _TRILL_SHARE = 0.25  # of a part's notes, beyond which alternating is its figuration
+_LONG_TRILL = 60  # notes
 _WIDEST_GRACE = 7  # semitones
 _SPREAD_S = 0.12
 
@@ -20,7 +21,7 @@ def without_trills(notes: Notes) -> tuple[Notes, np.ndarray]:
     """Each trill becomes one note on its lower pitch. With a mask of those notes."""
     keys = notes.key
     trills = [trill for key in np.unique(keys) for step in (1, 2) for trill in _alternations(notes, keys, key, step)]
-    if not trills or sum(map(len, trills)) > _TRILL_SHARE * len(notes) + 50:
+    if not trills or sum(map(len, trills)) > max(_TRILL_SHARE * len(notes), _LONG_TRILL):
         return notes, np.zeros(len(notes), dtype=bool)
     is_plain = np.ones(len(notes), dtype=bool)
     rows = []

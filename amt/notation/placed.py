@@ -22,6 +22,7 @@ class PlacedNote:
     spread: bool = False
     graces: tuple[int, ...] = ()
     held_s: float = 0.0
+    """Its release if it outlasts another note, and else long ago."""
     end: int = 0
 
 
