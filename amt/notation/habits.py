@@ -14,9 +14,10 @@ from amt.notation.timeline import TICKS
 
 # The weight of a note that passes over some slots, where one that goes on to the next has 1.
 _PLAIN = 0.3
-_SYNCOPATED = 0.06  # it passes over a stronger slot than its own
+_SYNCOPATED = 0.06  # it passes over a stronger slot than its own, or needs a tie
 _GAP_IN_RUN = 0.02  # for each slot of five or seven, or of a cross rhythm
 _GAP_IN_TUPLET = 0.25  # times any of those
+_ONE_HEAD = (2, 3, 4, 6, 7, 8, 12, 14, 16)  # the numbers of slots that need no tie
 
 _UNDIVIDED = 0.3  # the chance that a note on the beat is the beat's only one
 _SILENT_BEAT = 0.2  # that a beat's first note comes after the beat
@@ -82,7 +83,8 @@ def _steps(division: Division) -> np.ndarray:
     weights = np.eye(len(levels) - 1, len(levels), 1)
     for start, end in zip(*np.triu_indices(len(levels), 2), strict=True):
         passed = levels[start + 1 : end]
-        weight = _GAP_IN_RUN ** len(passed) if is_run else _SYNCOPATED if min(passed) < levels[start] else _PLAIN
+        is_plain = min(passed) >= levels[start] and end - start in _ONE_HEAD
+        weight = _GAP_IN_RUN ** len(passed) if is_run else _PLAIN if is_plain else _SYNCOPATED
         weights[start, end] = weight * (_GAP_IN_TUPLET if division.is_tuplet else 1)
     weights[0, -1] = len(levels) == 2
     return weights / weights.sum(axis=1, keepdims=True)

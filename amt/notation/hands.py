@@ -31,6 +31,7 @@ _UNLIKE_LENGTHS = 1.5  # times the logarithm of their ratio, in one hand
 
 # and what a hand's move costs.
 _LEAP = 0.26  # for each semitone
+_SLOW_LEAP = 0.06  # however much time it has
 _NEW_SHAPE = 0.12  # for each semitone by which it opens or closes
 _ENTRY = 1.7  # after a rest
 _STILL_HOLDING = 3.0
@@ -147,7 +148,7 @@ def _moved(hand: _Hand, grip: _Grip | None, onset_s: float) -> tuple[float, _Han
     leap = (abs(low - old_low) + abs(high - old_high)) / 2
     beyond_reach = max(max(high, old_high) - min(low, old_low) - _REACH, 0)
     cost = _LEAP * (leap + 2 * beyond_reach) / (1 + abs(onset_s - hand.onset_s) / _QUICK_S)
-    cost += _NEW_SHAPE * min(abs(high - low - old_high + old_low), 8)
+    cost += _SLOW_LEAP * min(leap, 20) + _NEW_SHAPE * min(abs(high - low - old_high + old_low), 8)
     if hand.release_s < onset_s:
         cost += _ENTRY * min((onset_s - hand.release_s) / 0.3, 1)
     elif hand.held_s > onset_s + 0.1:
