@@ -171,21 +171,32 @@ def test_the_best_path_is_the_best_of_all():
     assert best_path(scores, transitions).tolist() == paths[totals.argmax()].tolist()
 
 
-def test_one_short_bar_does_not_change_the_metre():
-    places = [4] + [1, 2, 3, 4] * 6 + [1, 2] + [1, 2, 3, 4] * 6
+def outputs_for(places):
     outputs = np.zeros(len(places), [(name, np.float32, (width,)) for name, width in WIDTHS.items()])
     outputs["downbeat"][:, 0] = np.where(np.array(places) == 1, 3, -3)
     outputs["metre"][:, METRES.index((4, 4))] = 3
-    beats_s = np.arange(len(places)) / 2
-    count = Count(beats_s, find_bars(outputs, None)).mended(np.ones(len(places), bool), strictly=False)
+    return outputs
+
+
+def test_one_short_bar_does_not_change_the_metre():
+    places = [4] + [1, 2, 3, 4] * 6 + [1, 2] + [1, 2, 3, 4] * 6
+    bars, _ = find_bars(outputs_for(places), np.zeros(len(places), bool), None)
+    count = Count(np.arange(len(places)) / 2, bars)
     assert count.beats().place.tolist() == places
     assert list(count.metres()) == [(4, 4), (2, 4), (4, 4)]
 
 
-def test_a_beat_that_was_counted_in_a_fermata_is_dropped():
+def test_beats_that_were_counted_through_a_fermata_are_dropped():
+    places = np.array([1, 2, 3, 4] * 3 + [1, 2, 3, 0, 0, 4] + [1, 2, 3, 4] * 3)
+    bars, counts = find_bars(outputs_for(places), places == 0, None)
+    assert counts.tolist() == (places > 0).tolist()
+    assert bars == [Bar(first, 4, (4, 4)) for first in range(0, 28, 4)]
+
+
+def test_a_told_metre_drops_the_spare_beat_that_has_no_chord():
     beats_s = np.array([0, 1, 2, 3, 4, 5, 6.2, 7.4, 8.4, 9.4])
     bars = [Bar(0, 3, (3, 4)), Bar(3, 4, (3, 4)), Bar(7, 3, (3, 4))]
-    count = Count(beats_s, bars).mended(beats_s != 6.2, strictly=False)
+    count = Count(beats_s, bars).without_odd_bars(beats_s != 6.2)
     assert count.beats_s.tolist() == [0, 1, 2, 3, 4, 5, 7.4, 8.4, 9.4]
     assert count.beats().place.tolist() == [1, 2, 3] * 3
 

@@ -60,7 +60,7 @@ class BeatStage:
         first = listener.as_it_goes()
         if not is_hinted and chances(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
             return None
-        second = listener.in_time(tempo.beat_lengths_s(first.outputs["period"], options.tempo_near))
+        second = listener.in_time(tempo.beat_lengths_s(first.outputs, options.tempo_near))
         if not options.tempo_near:  # or the first may have counted at another level
             second.heed(first)
         beats_s = second.clock.seconds(beat_frames(second.outputs, is_told=bool(options.tempo_near)))
@@ -70,8 +70,11 @@ class BeatStage:
         if downbeat_s is not None:
             beats_s = timing.reaching(beats_s, downbeat_s)
         beats_s, is_marked = timing.on_onsets(beats_s, onsets_s)
-        count = Count(beats_s, find_bars(second.at(beats_s), options.metre))
-        count = count.mended(is_marked, strictly=bool(options.metre))
+        is_idle = timing.idle(beats_s, onsets_s)
+        bars, counts = find_bars(second.at(beats_s), is_idle, options.metre)
+        count = Count(timing.evened(beats_s[counts], is_idle[counts]), bars)
+        if options.metre:
+            count = count.without_odd_bars(is_marked[counts])
         if downbeat_s is not None:
             count = count.from_downbeat(downbeat_s)
         return replace(count, beats_s=timing.steadied(count.beats_s))

@@ -11,9 +11,11 @@ from amt.viterbi import best_path
 _METRE_WEIGHT = 0.35
 _DOUBT = 0.01
 _SUREST_LOGIT = 4.0
-_ODD_BAR_COST = 5.0
-_CHANGE_COST = 22.0
+_ODD_BAR_COST = 9.0
+_CHANGE_COST = 35.0
+_HOLD_COST = 1.0
 _NEVER = -1e9
+_ALIKE = ({(2, 4), (4, 4)}, {(6, 8), (12, 8)})  # a piece keeps to one of each
 
 
 class Bar(NamedTuple):
@@ -33,21 +35,28 @@ class Bar(NamedTuple):
         return numerator // beats_in_bar(numerator) * self.beats, denominator
 
 
-def find_bars(outputs: np.ndarray, metre: Metre | None) -> list[Bar]:
-    """From the network's outputs at each beat. A given metre holds throughout."""
+def find_bars(outputs: np.ndarray, is_idle: np.ndarray, metre: Metre | None) -> tuple[list[Bar], np.ndarray]:
+    """From the network's outputs at each beat. A given metre holds throughout.
+
+    An idle beat, around which nothing starts, may be only a fermata's length. So it also says which beats count.
+    """
     metres = [metre] if metre else list(METRES)
     shapes = [Bar(0, beats, one) for one in metres for beats in _lengths(beats_in_bar(one[0]))]
     states = [(shape, place) for shape in shapes for place in range(shape.beats)]
-    starts = np.array([place == 0 for _, place in states])
-    scores = outputs["downbeat"].clip(-_SUREST_LOGIT, _SUREST_LOGIT) * starts
+    suits = np.zeros((len(outputs), len(states)), np.float32)
     if not metre:
         likely = chances(outputs["metre"][:, :-1])
-        scores += _METRE_WEIGHT * np.log(likely + _DOUBT)[:, [METRES.index(shape.metre) for shape, _ in states]]
-    is_odd = np.array([shape.is_odd for shape, _ in states])
-    scores[np.ix_([0, -1], is_odd)] = _NEVER
-    path = best_path(scores, np.array([[_step(state, following) for following in states] for state in states]))
-    found = ((number, *states[state]) for number, state in enumerate(path))
-    return [shape._replace(first=number - place) for number, shape, place in found if place == 0 or number == 0]
+        suits += _METRE_WEIGHT * np.log(likely + _DOUBT)[:, [METRES.index(shape.metre) for shape, _ in states]]
+    suits[np.ix_([0, -1], [shape.is_odd for shape, _ in states])] = _NEVER
+    counted = suits + outputs["downbeat"].clip(-_SUREST_LOGIT, _SUREST_LOGIT) * [place == 0 for _, place in states]
+    held = suits + np.where(is_idle[:, None], -_HOLD_COST - outputs["beat"].clip(-2, _SUREST_LOGIT) / 2, _NEVER)
+
+    onward = np.array([[_step(state, following) for following in states] for state in states])
+    staying = np.where(np.eye(len(states)), 0, _NEVER)
+    path = best_path(np.hstack([counted, held]), np.block([[onward, staying], [onward, staying]]))
+    counts = path < len(states)
+    found = ((number, *states[state]) for number, state in enumerate(path[counts]))
+    return [bar._replace(first=number - place) for number, bar, place in found if place == 0 or number == 0], counts
 
 
 def _lengths(usual: int) -> list[int]:
@@ -62,5 +71,7 @@ def _step(state: tuple[Bar, int], following: tuple[Bar, int]) -> float:
     if place + 1 < bar.beats:
         return 0.0 if following == (bar, place + 1) else _NEVER
     if next_place:
+        return _NEVER
+    if {bar.metre, next_bar.metre} in _ALIKE:
         return _NEVER
     return -_ODD_BAR_COST * next_bar.is_odd - _CHANGE_COST * (next_bar.metre != bar.metre)

@@ -8,7 +8,6 @@ from amt.music.events import Beats, Metres
 from amt.music.signatures import beats_in_bar
 from amt.stages.beats.bars import Bar
 
-_EVEN = 0.08  # the most by which the beats of a bar that is truly odd differ from their neighbours
 _SETTLED_BARS = 4
 _BEFORE_THE_START_S = 0.04
 _ON_THE_BEAT = 0.2  # of a beat; a time that someone has read off a player is no nearer
@@ -33,14 +32,14 @@ class Count:
                 rows.append((self.beats_s[bar.first], *bar.signature))
         return Metres(rows)
 
-    def mended(self, is_marked: np.ndarray, strictly: bool) -> Count:
-        """Most odd bars are fermatas, or rubato that has gained or lost a beat. Those among even beats are real."""
+    def without_odd_bars(self, is_marked: np.ndarray) -> Count:
+        """For a metre that is told. Each is taken for rubato that has gained or lost a beat."""
         pieces = []
         bars: list[Bar] = []
         for bar in self.bars:
             beats_s = self.beats_s[max(bar.first, 0) : bar.first + bar.beats + 1]
             usual = beats_in_bar(bar.metre[0])
-            if bar.is_odd and (strictly or not self._is_even_around(bar)):
+            if bar.is_odd:
                 beats_s = _recounted(beats_s, is_marked[bar.first :], usual)
                 bar = bar._replace(beats=usual)
             pieces.append(beats_s[: bar.beats + min(bar.first, 0)])
@@ -62,10 +61,6 @@ class Count:
         stop = later[0].first if later else len(beats_s)
         early = [Bar(start, usual, opening.metre) for start in range(-(-first % usual), stop, usual)]
         return replace(self, beats_s=beats_s, bars=early + later)
-
-    def _is_even_around(self, bar: Bar) -> bool:
-        lengths_s = np.diff(self.beats_s[max(bar.first - 4, 0) : bar.first + bar.beats + 5])
-        return bool(np.abs(lengths_s / np.median(lengths_s) - 1).max() < _EVEN)
 
 
 def _recounted(beats_s: np.ndarray, is_marked: np.ndarray, count: int) -> np.ndarray:

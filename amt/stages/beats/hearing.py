@@ -11,7 +11,7 @@ from amt.stages.beats.clock import Clock
 from amt.stages.beats.cues import Music, cues
 
 _WINDOW_FRAMES = 768
-_HOP_FRAMES = 448
+_HOP_FRAMES = 512
 _MARGIN_S = 0.5
 _OTHERS_SHARE = 0.35
 

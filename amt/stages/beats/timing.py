@@ -2,9 +2,9 @@
 
 import numpy as np
 
-_TOGETHER_S = 0.03
-_LEAST_REACH_S = 0.05
-_REACH = 0.07  # of a beat
+_TOGETHER_S = 0.05
+_REACH_S = 0.045
+_AROUND_A_BEAT = 0.28
 _STEADY_S = 0.035
 _STEADY_SHARE = 0.9
 _LEAST_STEADY_BEATS = 8
@@ -16,9 +16,24 @@ def on_onsets(beats_s: np.ndarray, onsets_s: np.ndarray) -> tuple[np.ndarray, np
     first, stop = np.searchsorted(onsets_s, [onsets_s - _TOGETHER_S, onsets_s + _TOGETHER_S])
     chords_s = (totals_s[stop] - totals_s[first]) / (stop - first)
     nearest_s = chords_s[np.searchsorted((chords_s[1:] + chords_s[:-1]) / 2, beats_s)]
-    length_s = np.gradient(beats_s)
-    is_marked = np.abs(nearest_s - beats_s) < np.clip(_REACH * length_s, _LEAST_REACH_S, 0.2 * length_s)
+    is_marked = np.abs(nearest_s - beats_s) < np.minimum(_REACH_S, np.gradient(beats_s) / 5)
     return np.where(is_marked, nearest_s, beats_s), is_marked
+
+
+def idle(beats_s: np.ndarray, onsets_s: np.ndarray) -> np.ndarray:
+    """Whether nothing starts between each beat's neighbours. Steady music has no fermatas, so none of its beats is."""
+    is_idle = np.zeros(len(beats_s), dtype=bool)
+    if not _is_steady(beats_s):
+        margin_s = _AROUND_A_BEAT * np.gradient(beats_s)
+        before, after = np.searchsorted(onsets_s, [(beats_s + margin_s)[:-2], (beats_s - margin_s)[2:]])
+        is_idle[1:-1] = before == after
+    return is_idle
+
+
+def evened(beats_s: np.ndarray, is_idle: np.ndarray) -> np.ndarray:
+    """With the idle beats evenly between the others."""
+    numbers = np.arange(len(beats_s))
+    return np.interp(numbers, numbers[~is_idle], beats_s[~is_idle])
 
 
 def reaching(beats_s: np.ndarray, time_s: float) -> np.ndarray:
@@ -31,10 +46,12 @@ def reaching(beats_s: np.ndarray, time_s: float) -> np.ndarray:
 
 def steadied(beats_s: np.ndarray) -> np.ndarray:
     """Even beats, if nearly all of these are as good as that."""
-    even_s = _even(beats_s)
-    if len(beats_s) >= _LEAST_STEADY_BEATS and np.mean(np.abs(even_s - beats_s) < _STEADY_S) >= _STEADY_SHARE:
-        return even_s
-    return beats_s
+    return _even(beats_s) if _is_steady(beats_s) else beats_s
+
+
+def _is_steady(beats_s: np.ndarray) -> bool:
+    share = np.mean(np.abs(_even(beats_s) - beats_s) < _STEADY_S)
+    return bool(len(beats_s) >= _LEAST_STEADY_BEATS and share >= _STEADY_SHARE)
 
 
 def _even(beats_s: np.ndarray) -> np.ndarray:
