@@ -46,8 +46,8 @@ class _Grip(NamedTuple):
 
 
 class _Split(NamedTuple):
-    count: int
-    """Of the chord's notes that go to the left hand."""
+    left_notes: int
+    """How many of the chord, from the bottom."""
     cost: float
     left: _Grip | None
     right: _Grip | None
@@ -65,7 +65,7 @@ class _Path(NamedTuple):
     cost: float
     left: _Hand
     right: _Hand
-    count: int = 0
+    left_notes: int = 0
     before: _Path | None = None
 
 
@@ -74,7 +74,7 @@ def split_hands(chords: list[list[PlacedNote]]) -> tuple[list[PlacedNote], list[
     notes = [note for chord in chords for note in chord]
     for note, is_held in zip(notes, outlasts_another(notes).tolist(), strict=True):
         note.held_s = note.release_s if is_held else -math.inf
-    beam = [_Path(0.0, *(_Hand(_Grip(pitch, pitch, 0, 0)) for pitch in (48, 72)))]
+    beam = [_Path(0.0, _Hand(_Grip(48, 48, 0, 0)), _Hand(_Grip(72, 72, 0, 0)))]
     for chord, extremes in zip(chords, _extremes(chords), strict=True):
         onset_s = chord[0].onset_s
         paths: dict[tuple, _Path] = {}
@@ -85,7 +85,7 @@ def split_hands(chords: list[list[PlacedNote]]) -> tuple[list[PlacedNote], list[
                 cost = path.cost + split.cost + left_cost + right_cost
                 ending = (left.grip, right.grip)
                 if ending not in paths or cost < paths[ending].cost:
-                    paths[ending] = _Path(cost, left, right, split.count, path)
+                    paths[ending] = _Path(cost, left, right, split.left_notes, path)
         ranked = sorted(paths.values(), key=attrgetter("cost"))[:_BEAM]
         beam = [path for path in ranked if path.cost < ranked[0].cost + _HOPELESS]
 
@@ -93,8 +93,8 @@ def split_hands(chords: list[list[PlacedNote]]) -> tuple[list[PlacedNote], list[
     left_notes: list[PlacedNote] = []
     path = beam[0]
     for chord in reversed(chords):
-        left_notes += chord[: path.count]
-        right_notes += chord[path.count :]
+        left_notes += chord[: path.left_notes]
+        right_notes += chord[path.left_notes :]
         path = path.before or path
     return right_notes, left_notes
 

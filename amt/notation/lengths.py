@@ -28,7 +28,7 @@ _ODD_END = 0.4
 def settle_starts(notes: list[PlacedNote], timeline: Timeline, shortest: Fraction) -> dict[int, int]:
     """Gives each beat of a staff one division, and returns the level of every slot, by its tick."""
     by_beat = {beat: list(own) for beat, own in groupby(notes, lambda note: note.start // TICKS)}
-    levels = {}
+    levels: dict[int, int] = {}
     for beat, length in enumerate(timeline.lengths):
         own = by_beat.get(beat, ())
         division = division_for(frozenset(note.start % TICKS for note in own), divisions_of(length, shortest))
