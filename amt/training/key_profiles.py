@@ -37,6 +37,11 @@ _LEAST_NOTES = 20
 _LAST_CHORD_S = 1.5
 _WEIGHT_DECAY = 2e-3
 
+# The pop songs lack the modes of rock and funk, so those in minor keys are also heard with these degrees raised.
+_TO_MIXOLYDIAN = (3, 8)
+_TO_DORIAN = (8,)
+_DORIAN_SHARE = 1 / 3
+
 type Example = tuple[np.ndarray, np.ndarray]
 """Cues, and which of `KEYS` are right."""
 
@@ -56,8 +61,11 @@ def examples(rng: np.random.Generator, score: Performance, genre: Genre) -> Iter
         if genre in (Genre.ART_SONG, Genre.POP_SONG):
             yield "line", taught(notes[notes.part == 1], keys)
         if is_pop:
-            modal = KEYS[keys[0].tonic + 12 * rng.integers(2)]
-            yield "band", whole + taught(_modal(notes, keys[0], modal), [modal])
+            yield "band", whole
+        if is_pop and keys[0].minor:
+            yield "band", taught(_sharpened(notes, keys[0], _TO_MIXOLYDIAN), [KEYS[keys[0].tonic]])
+            if rng.random() < _DORIAN_SHARE:
+                yield "band", taught(_sharpened(notes, keys[0], _TO_DORIAN), keys)
 
 
 def _sections(score: Performance, states_mode: bool) -> Iterator[tuple[Notes, list[Key]]]:
@@ -85,12 +93,8 @@ def _passages(rng: np.random.Generator, notes: Notes) -> list[tuple[Notes, float
     return [passage for passage in passages if len(passage[0]) >= _LEAST_NOTES]
 
 
-def _modal(notes: Notes, key: Key, modal: Key) -> Notes:
-    """On the same tonic, in the Mixolydian mode for major and the Dorian for minor, as in much rock and funk."""
-    moves = np.zeros(12)
-    moves[[8, 11]] = 1, -1
-    moves[3 if key.minor else 4] = key.minor - modal.minor
-    return notes.replace(pitch=notes.pitch + moves[(notes.key - key.tonic) % 12])
+def _sharpened(notes: Notes, key: Key, degrees: tuple[int, ...]) -> Notes:
+    return notes.replace(pitch=notes.pitch + np.isin((notes.key - key.tonic) % 12, degrees))
 
 
 def fit(listed: list[Example]) -> tuple[np.ndarray, float]:

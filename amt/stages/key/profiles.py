@@ -23,8 +23,8 @@ _MOST_OVERLAP = 1.3  # notes at a time, in a single line
 _LEAST_HITS = 0.1  # for each note, in a band
 
 # Riffs, vamps and the blues are named for the note that their bass comes back to, whatever their scale. The songs that
-# the weights are fitted on have none of these, so a band's bass counts this much more.
-_BAND_TONIC = {"bass": 3.0, "downbeat_bass": 1.5}
+# the weights are fitted on have none of these, so the tonic in a band's bass counts this much more.
+_BAND_BASS = 4.0
 
 
 def number_of(key: Key) -> int:
@@ -60,5 +60,5 @@ def _profiles(texture: str) -> tuple[np.ndarray, float]:
     stored = json.loads(files(__package__).joinpath("profiles.json").read_bytes())[texture]
     weights = np.array([[stored[mode][cue] for cue in CUES] for mode in ("major", "minor")])
     if texture == "band":
-        weights[:, :, 0] += [_BAND_TONIC.get(cue, 0.0) for cue in CUES]
+        weights[:, CUES.index("bass"), 0] += _BAND_BASS
     return weights, stored["minor_bias"]
