@@ -23,7 +23,7 @@ def program(name):
     return TIMBRES[INDEX[name]].program
 
 
-def heard(*players, voiceprints=None):
+def heard(*players):
     """Each player, from the highest down, is their notes and the names that the model hesitates between."""
     notes = Notes.join([own.replace(part=number) for number, (own, _) in enumerate(players, 1)])
     player = notes.part - 1
@@ -38,7 +38,6 @@ def heard(*players, voiceprints=None):
         stray=np.full(len(notes), 0.01),
         lines=np.tile(np.arange(MOST_SEATS + 1) == in_a_line.sum(), (len(notes), 1)).astype(float),
         all_seats=seats,
-        voiceprints=np.eye(24)[player] if voiceprints is None else voiceprints,
     )
 
 
@@ -128,7 +127,7 @@ def test_whatever_is_heard_no_note_is_made_up_and_winds_play_one_at_a_time(seed,
     rng = np.random.default_rng(seed)
     onset_s = rng.uniform(0, 8, count).round(1)
     notes = Notes.from_columns(onset_s, onset_s + rng.uniform(0.05, 2, count), rng.permutation(88)[:count] + 21)
-    widths = {"instrument": STRAY + 1, "lines": MOST_SEATS + 1, "seat": ALL_SEATS, "voiceprint": 24}
+    widths = {"instrument": STRAY + 1, "lines": MOST_SEATS + 1, "seat": ALL_SEATS}
     answers = {name: rng.normal(0, 4, (count, width)) for name, width in widths.items()}
     found = with_parts(Performance(notes), Evidence.of(notes, answers), tuple(map(program, told)))
 

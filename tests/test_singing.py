@@ -37,7 +37,7 @@ def followed(samples, *players, chance=0.9, options=None, **fields):
     timbres[:, INDEX["voice"]] = np.where(timbre_of(dealt.instrument) == INDEX["voice"], chance, chance / 50)
     timbres[:, INDEX["piano"]] = 1 - timbres[:, INDEX["voice"]]
     unused = np.zeros((len(dealt), 0))
-    evidence = Evidence(dealt.replace(instrument=0, part=0), timbres, np.zeros(len(dealt)), unused, unused, unused)
+    evidence = Evidence(dealt.replace(instrument=0, part=0), timbres, np.zeros(len(dealt)), unused, unused)
     performance = Performance(dealt, parts=tuple(Part(instrument=program) for program, _ in players), **fields)
     return with_singers(performance, evidence, Tape.of(samples), options or Options())
 

@@ -27,6 +27,7 @@ class PartNetwork(Network):
     - `lines`: logits over how many players of single lines are heard around it, from 0;
     - `seat`: for each size of ensemble and each seat in it, the logit that this player has the note;
     - `voiceprint`: a vector from the note's own sound alone, which points the same way for one player's notes.
+      Only training reads it, so that the ear learns to tell players apart whatever their instruments are called.
     """
 
     heads = ()

@@ -13,9 +13,6 @@ _UNLIKE = 0.01
 _WITHIN_ORCHESTRA = 0.25
 _SEAT_DOUBT = 0.02
 _SEMITONES_PER_COST = 6  # from the usual height of a player who shares an instrument for chords
-_ADAPTATION = 0.5  # the weight of the voiceprints
-_FURTHEST = 12  # of their squared distances that counts
-_SHRINKAGE = 0.03
 
 
 def affinities(evidence: Evidence, players: Sequence[Player]) -> np.ndarray:
@@ -34,24 +31,6 @@ def affinities(evidence: Evidence, players: Sequence[Player]) -> np.ndarray:
         distances = np.abs(pitch[:, None] - heights) / _SEMITONES_PER_COST
         scores[:, alike] -= distances - distances.min(axis=1, keepdims=True)
     return scores
-
-
-def likeness(evidence: Evidence, chosen: np.ndarray, players: int) -> np.ndarray:
-    """`[notes, players]`: how like each player's other notes a note sounds, given a first choice of player for each.
-
-    A real instrument may be far from all that the model has learned, but it is like itself throughout a piece.
-    This is a linear discriminant on the voiceprints, without the pull of each note on its own player's mean.
-    """
-    prints = evidence.voiceprints
-    weights = (chosen[:, None] == np.arange(players)) * evidence.weights[:, None]
-    totals = weights.sum(axis=0) + 1
-    means = (weights.T @ prints + prints.mean(axis=0)) / totals[:, None]
-    scatter = (prints - means[chosen]) * np.sqrt(weights.sum(axis=1, keepdims=True))
-    covariance = scatter.T @ scatter / totals.sum() + _SHRINKAGE * np.eye(prints.shape[1])
-    whitening = np.linalg.cholesky(np.linalg.inv(covariance))
-    distances = np.stack([(((prints - mean) @ whitening) ** 2).sum(axis=1) for mean in means], axis=1)
-    distances *= (totals / (totals - weights)) ** 2
-    return -_ADAPTATION * (distances - distances.min(axis=1, keepdims=True)).clip(max=_FURTHEST) / 2
 
 
 def _kinship() -> np.ndarray:

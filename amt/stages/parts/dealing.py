@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from amt.music.notes import Notes
-from amt.stages.parts.affinity import affinities, likeness
+from amt.stages.parts.affinity import affinities
 from amt.stages.parts.evidence import Evidence
 from amt.stages.parts.line_up import Player, out_of_range
 from amt.stages.parts.paths import NOBODY, TOGETHER_S, best_paths, busy_share
@@ -14,7 +14,7 @@ _LEAST_STRAY = 0.002
 _FREE = 0.3  # a player who is busy for less than this share of a note can play it
 _FREE_BONUS = 3.0  # a log chance
 _UNISON = 0.7  # the chance of a seat at which its player joins another's note
-_UNISON_IN_A_GAP = 0.35
+_UNISON_IN_A_GAP = 0.1
 _NARROW_LEAP = 5  # semitones
 _LEGATO_S = 0.15
 
@@ -25,8 +25,6 @@ def deal(evidence: Evidence, players: Sequence[Player]) -> list[Notes]:
     if len(players) == 1 and players[0].seat is None:
         return [notes]
     scores = affinities(evidence, players)
-    if len(players) > 1:
-        scores = scores + likeness(evidence, _choose(evidence, scores, players), len(players))
     plays = _choose(evidence, scores, players)[:, None] == np.arange(len(players))
     _place_the_rest(notes, scores, players, plays)
     _add_unisons(evidence, players, plays)

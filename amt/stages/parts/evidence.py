@@ -24,12 +24,9 @@ class Evidence:
     lines: np.ndarray
     """The chance that 0, 1, 2 and so on players of lines are heard around the note."""
     all_seats: np.ndarray
-    voiceprints: np.ndarray
-    """Of unit length."""
 
     @classmethod
     def of(cls, notes: Notes, answers: np.ndarray) -> Evidence:
-        voiceprints = answers["voiceprint"].astype(float)
         logits = answers["instrument"].astype(float)
         for name, bias in _BIASES.items():
             logits[:, INDEX[name]] += bias
@@ -39,7 +36,6 @@ class Evidence:
             stray=_softmax(logits)[:, STRAY],
             lines=_softmax(answers["lines"]),
             all_seats=0.5 + 0.5 * np.tanh(answers["seat"].astype(float) / 2),
-            voiceprints=voiceprints / (np.linalg.norm(voiceprints, axis=1, keepdims=True) + 1e-9),
         )
 
     @property
