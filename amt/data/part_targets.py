@@ -11,6 +11,7 @@ from amt.inference.scorer import Signature
 from amt.music.notes import Notes
 from amt.music.timbres import ALL_SEATS, INDEX, IS_LINE, MOST_SEATS, STRAY, first_seat, timbre_of
 from amt.stages.parts.hearing import MOST_NOTES
+from amt.synthesis.composing.voicing import notes_at_a_time
 
 _AROUND_S = 10.0  # the players of so much music before and after an excerpt count as its ensemble
 _MOST_IN_A_LINE = 1.35  # notes at a time, on average. A part with more has several players
@@ -81,7 +82,9 @@ class _Ensemble:
     def of(cls, rng: np.random.Generator, notes: Notes) -> _Ensemble:
         players, first, player = np.unique(notes.player, return_index=True, return_inverse=True)
         timbres = timbre_of(notes.instrument[first])
-        several = np.array([_notes_at_a_time(notes, player == one) > _MOST_IN_A_LINE for one in range(len(players))])
+        several = np.zeros(len(players), dtype=bool)
+        for one in np.flatnonzero(IS_LINE[timbres]):
+            several[one] = notes_at_a_time(notes[player == one]) > _MOST_IN_A_LINE
         timbres[several & (timbres == INDEX["voice"])] = INDEX["ensemble"]  # a choir's chords
         lines = np.flatnonzero(IS_LINE[timbres])
         seats = np.full(len(players), -1)
@@ -94,12 +97,3 @@ class _Ensemble:
         taken = first_seat(len(heights)) + (-heights).argsort().argsort()
         seats[lines] = taken[: len(lines)]
         return cls(players, timbres, seats, np.isin(np.arange(ALL_SEATS), taken), len(lines))
-
-
-def _notes_at_a_time(notes: Notes, chosen: np.ndarray) -> float:
-    """On average, while any of the chosen notes sounds."""
-    onset_s = notes.onset_s[chosen]
-    offset_s = notes.offset_s[chosen]
-    covered_until_s = np.maximum.accumulate(np.append(-np.inf, offset_s[:-1]))
-    sounding_s = (offset_s - np.maximum(onset_s, covered_until_s)).clip(min=0).sum()
-    return float((offset_s - onset_s).sum() / max(sounding_s, 1e-6))

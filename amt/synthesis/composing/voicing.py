@@ -22,7 +22,7 @@ def single_lines(notes: Notes) -> list[Notes]:
     lines = []
     for program, number in sorted(set(zip(notes.instrument.tolist(), notes.part.tolist(), strict=True))):
         part = notes[(notes.instrument == program) & (notes.part == number)]
-        players = np.ceil(_notes_at_a_time(part) - _DOUBLE_STOPS)
+        players = np.ceil(notes_at_a_time(part) - _DOUBLE_STOPS)
         lines += _divided(part, int(np.clip(players, 1, _MOST_ON_A_PART)))
     return [line for line in lines if line]
 
@@ -75,17 +75,17 @@ def added_line(rng: Rng, others: Sequence[Notes], centre: float) -> Notes:
     return rhythm.replace(pitch=pitches)
 
 
+def notes_at_a_time(notes: Notes) -> float:
+    """On average, just after each chord has begun."""
+    times_s = notes.onset_s[[chord.max() for chord in _chords(notes)], None] + _TOGETHER_S
+    return float(((notes.onset_s <= times_s) & (times_s < notes.offset_s)).sum(axis=1).mean())
+
+
 def _chords(notes: Notes) -> list[np.ndarray]:
     """The rows of each, from its lowest note up."""
     starts = np.flatnonzero(np.diff(notes.onset_s) > _TOGETHER_S) + 1
     chords = np.split(np.arange(len(notes)), starts) if notes else []
     return [chord[np.argsort(notes.pitch[chord])] for chord in chords]
-
-
-def _notes_at_a_time(notes: Notes) -> float:
-    """On average, just after each chord has begun."""
-    times_s = notes.onset_s[[chord.max() for chord in _chords(notes)], None] + _TOGETHER_S
-    return float(((notes.onset_s <= times_s) & (times_s < notes.offset_s)).sum(axis=1).mean())
 
 
 def _divided(notes: Notes, players: int) -> list[Notes]:

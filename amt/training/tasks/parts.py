@@ -12,6 +12,7 @@ from amt.data.mishearing import heard_rightly
 from amt.data.part_targets import PartTargets
 from amt.data.pieces import Piece
 from amt.evaluation import eligibility
+from amt.evaluation.staging import true_programs
 from amt.inference.scorer import Scorer
 from amt.inference.tape import Tape
 from amt.metrics import Metrics
@@ -62,13 +63,13 @@ class PartTask(StageTask):
         return means | {"score": float(np.mean(list(means.values())))}
 
     def _figures(self, scorer: Scorer, piece: Piece) -> Metrics:
-        true = self.cache.labels(piece).notes
+        labels = self.cache.labels(piece)
+        true = labels.notes
         given = Performance(Notes(heard_rightly(true).notes))
         with Tape.of(self.cache.samples(piece)) as tape:
             evidence = Evidence.of(given.notes, hear(scorer, given, tape))
-        _, first_notes = np.unique(true.player, return_index=True)
         found = with_parts(given, evidence, ()).notes
-        told = with_parts(given, evidence, tuple(true.instrument[first_notes].tolist())).notes
+        told = with_parts(given, evidence, true_programs(labels) or ()).notes
         return {
             "instrument_f1": instrument_metrics(true, found)["instrument_f1"],
             "stream_f1": stream_metrics(true, found)["stream_f1"],
