@@ -45,13 +45,15 @@ class Written:
 
     def strike(self, time_s, kind, score=0.95, force=0.5, variant=0.0):
         near = np.abs(self.times_s - time_s) < 0.03
-        self.scores["hit"][near, kind] = score * (1 - ((self.times_s[near] - time_s) / 0.03) ** 2)
+        self.scores["hit"][near, kind] = score * (1 - np.abs(self.times_s[near] - time_s) / 0.03)
         self.scores["force"][near, kind] = force
         self.scores["variant"][near, kind] = variant
 
+    def tape(self):
+        return Tape.of(np.repeat(np.arange(len(self.scores)), HOP))
+
     def peaks(self):
-        with Tape.of(np.repeat(np.arange(len(self.scores)), HOP)) as tape:
-            return DrumStage(self).peaks(tape)
+        return DrumStage(self).peaks(self.tape())
 
     def __call__(self, samples):
         return self.scores[samples[::HOP].astype(int)]
@@ -79,11 +81,11 @@ def test_repeats_bring_out_a_faint_hit_and_drop_a_doubtful_stray_but_not_a_sure_
     beats_s = np.arange(1, 79, 0.5)
     for beat, time_s in enumerate(beats_s):
         scorer.strike(time_s, kind=beat % 2, score=0.25 if beat % 29 == 7 else 0.95)
-    scorer.strike(32.7, kind=2, score=0.6)
-    scorer.strike(50.2, kind=3, score=0.95)
+    scorer.strike(32.704, kind=2, score=0.6)
+    scorer.strike(50.208, kind=3, score=0.95)
     hits = scorer.peaks().hits()
     assert hits.time_s[hits.kind < 2] == pytest.approx(beats_s, abs=1e-3)
-    assert hits.time_s[hits.kind >= 2] == pytest.approx([50.2], abs=1e-3)
+    assert hits.time_s[hits.kind >= 2] == pytest.approx([50.208], abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -96,6 +98,15 @@ def test_a_piece_has_drums_only_if_they_sound_like_a_kit_and_are_plain_or_repeat
     for time_s in np.arange(1, 29) if in_time else np.random.default_rng(0).uniform(1, 29, 14):
         scorer.strike(time_s, kind=0, score=score)
     assert has_drums(scorer.peaks()) == found
+
+
+@pytest.mark.parametrize(("parts", "hits"), [(None, 0), ("violin", 0), ("violin,drums", 3), ("drums", 3)])
+def test_drums_that_are_named_are_written_however_doubtful_the_kit_is(parts, hits):
+    scorer = Written(4)
+    scorer.scores["kit"] = 0.1
+    for time_s in (0.5, 1.7, 3.2):
+        scorer.strike(time_s, kind=1, score=0.7)
+    assert len(DrumStage(scorer)(amt.Performance(), scorer.tape(), amt.Options(parts=parts)).drums) == hits
 
 
 def test_scores_are_those_of_the_whole_recording_wherever_it_is_cut():

@@ -16,6 +16,7 @@ from amt.music.events import Beats, Hits
 from amt.music.pitch import hz_to_midi
 from amt.synthesis import SAMPLE_RATE
 from amt.synthesis.composing import drumming
+from amt.synthesis.composing.drum_variations import varied
 from amt.synthesis.composing.harmony import Harmony
 from amt.synthesis.performing.casting import Sources
 from amt.synthesis.rendering import drums, effects
@@ -51,6 +52,18 @@ def test_a_new_groove_has_a_kick_on_most_first_beats(seed):
 def test_percussion_is_none_of_the_kits_drums(seed):
     part = drumming.percussion(Harmony(np.random.default_rng(seed), 8.0, beats_per_chord=4))
     assert set(Hits.from_columns(part.onset_s, part.pitch).kind) == {-1}
+
+
+def test_variations_keep_the_drums_and_bring_in_what_grooves_lack():
+    bar = [(0, 36), (4, 36), (2, 38), (6, 38), *((step, 42) for step in range(8))]
+    groove = Notes([(start_s + step / 4, 8, key, 100) for start_s in range(0, 8, 2) for step, key in bar])
+    parts = [varied(Harmony(np.random.default_rng(seed), 8.0, 4, 0.5), groove) for seed in range(60)]
+    assert all(groove[groove.pitch != 42].among(part).all() for part in parts)
+    assert any(part == groove for part in parts)
+    assert {46, 49, 54} < {key for part in parts for key in part.pitch.tolist()}
+    hi_hats_s = [part.onset_s[part.pitch == 42].tolist() for part in parts]
+    assert list(range(8)) in hi_hats_s and np.arange(0.25, 8, 0.5).tolist() in hi_hats_s
+    assert any(np.diff(part.onset_s[part.pitch == 38]).min() < 0.07 for part in parts)
 
 
 def test_each_synthesised_drum_sounds_like_its_kind():

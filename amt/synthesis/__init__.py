@@ -8,5 +8,5 @@
 """
 
 SAMPLE_RATE = 16_000
-VERSION = 7
+VERSION = 8
 """Part of every cache key. A test compares some seeds with `digest.json`, and asks for a new number if they differ."""

@@ -61,7 +61,7 @@ class Variant(DrumHead):
 
     def loss(self, logits: Tensor, target: Tensor) -> Tensor:
         errors = F.binary_cross_entropy_with_logits(logits, (target > 1.5).float(), reduction="none")
-        return 0.02 * _mean_where(target > 0, errors)
+        return 0.04 * _mean_where(target > 0, errors)
 
 
 class Kit(Head):

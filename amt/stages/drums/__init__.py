@@ -25,6 +25,7 @@ THRESHOLD = 0.5
 
 _LIKELY_KIT = 0.7
 _PLAIN_HIT = 0.9
+_REPEATED = 0.4  # the support of a hit that comes again
 _LEAST_SURE_HITS = 4
 _LEAST_SURE_SHARE = 0.35
 
@@ -34,11 +35,11 @@ class DrumStage:
         self.scorer = scorer
 
     def __call__(self, performance: Performance, tape: Tape, options: Options) -> Performance:
-        return replace(performance, drums=self.hits(tape))
+        return replace(performance, drums=self.hits(tape, options.has_drums))
 
-    def hits(self, tape: Tape) -> Hits:
+    def hits(self, tape: Tape, told_of_drums: bool = False) -> Hits:
         peaks = without_masked_guesses(self.peaks(tape))
-        return with_accents(peaks, tape).hits() if has_drums(peaks) else Hits()
+        return with_accents(peaks, tape).hits() if told_of_drums or has_drums(peaks) else Hits()
 
     def peaks(self, tape: Tape, threshold: float = THRESHOLD) -> Peaks:
         frames = 32 * repeats.BLOCK_FRAMES
@@ -59,7 +60,7 @@ def has_drums(peaks: Peaks) -> bool:
 
     Those are seldom plain, and seldom come again in the same place of another bar.
     """
-    sure = np.sum((peaks.kit > _LIKELY_KIT) & ((peaks.support > 0) | (peaks.score > _PLAIN_HIT)))
+    sure = np.sum((peaks.kit > _LIKELY_KIT) & ((peaks.support > _REPEATED) | (peaks.score > _PLAIN_HIT)))
     return bool(sure >= _LEAST_SURE_HITS and sure >= _LEAST_SURE_SHARE * len(peaks))
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from amt.decoding.signals import apex
 from amt.decoding.windows import Window
 from amt.music.events import DRUMS, Hits
 from amt.music.table import Column, Table
@@ -12,7 +13,8 @@ OTHER_KEYS = {"snare": (37,), "hi-hat": (46,), "tom": (43, 41, 45), "cymbal": (5
 
 _USUAL_KEYS = np.array([keys[0] for keys in DRUMS.values()])
 _VARIANT_KEYS = np.array([OTHER_KEYS.get(kind, keys)[0] for kind, keys in DRUMS.items()])
-_APART_FRAMES = 2  # a peak is the highest frame within so many
+_LEAST_VARIANT = np.array([0.35 if kind == "hi-hat" else 0.5 for kind in DRUMS])  # most hi-hats in training are closed
+_APART_FRAMES = 1  # a peak is the highest frame within so many; a flam's strokes are two or three apart
 
 
 class Peaks(Table):
@@ -28,7 +30,7 @@ class Peaks(Table):
     kit = Column()
 
     def hits(self) -> Hits:
-        keys = np.where(self.variant > 0.5, _VARIANT_KEYS[self.kind], _USUAL_KEYS[self.kind])
+        keys = np.where(self.variant > _LEAST_VARIANT[self.kind], _VARIANT_KEYS[self.kind], _USUAL_KEYS[self.kind])
         return Hits.from_columns(self.time_s, keys, np.rint(127 * self.force).clip(1, 127))
 
 
@@ -40,7 +42,7 @@ def peaks_in(window: Window, frame_s: float, threshold: float) -> Peaks:
     chances = odds / (odds + 1 - scores["hit"])
     near = around(window.data["hit"], _APART_FRAMES)[window.keep]
     frame, kind = np.nonzero((near.argmax(axis=2) == _APART_FRAMES) & (chances > threshold))
-    between = _vertex(*near[frame, kind, _APART_FRAMES - 1 : _APART_FRAMES + 2].T)
+    between = apex(*near[frame, kind, _APART_FRAMES - 1 : _APART_FRAMES + 2].T)
     return Peaks.from_columns(
         time_s=(window.first_frame + window.keep.start + frame + between) * frame_s,
         kind=kind,
@@ -50,8 +52,3 @@ def peaks_in(window: Window, frame_s: float, threshold: float) -> Peaks:
         variant=scores["variant"][frame, kind],
         kit=scores["kit"][frame, 0],
     )
-
-
-def _vertex(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """Where a parabola through three frames' scores is highest, in frames from the middle one."""
-    return (after - before) / (2 * (2 * peak - before - after) + 1e-9)

@@ -17,7 +17,7 @@ _NEAREST_FRAMES = 12
 _FARTHEST_FRAMES = 750
 _LAGS_APART_FRAMES = 4
 _REPEATS = 8
-_NEUTRAL_SCORE = 0.35  # a repeat's score that speaks neither for a hit nor against it
+_NEUTRAL_SCORE = 0.2  # a repeat's score that speaks neither for a hit nor against it
 _WEIGHT = 6.0  # in log odds for each unit of score, where the repeats are exact
 
 _BLUR = np.hanning(7) / 3  # which allows for a drummer's timing

@@ -12,6 +12,7 @@ from amt.synthesis import instruments
 from amt.synthesis.chance import Rng, pick
 from amt.synthesis.composing import drumming, guitar, lines
 from amt.synthesis.composing.composition import Composition, WrittenPart
+from amt.synthesis.composing.drum_variations import varied
 from amt.synthesis.composing.harmony import Harmony, nearest_pitch
 from amt.synthesis.composing.passages import line_for_one_of
 from amt.synthesis.composing.roles import tune_for
@@ -31,7 +32,7 @@ def band_without_kit(rng: Rng, duration_s: float, scores: Sequence[Performance])
 def drummer(rng: Rng, duration_s: float, scores: Sequence[Performance]) -> Composition:
     harmony = _harmony(rng, duration_s)
     drums, _ = _drums(harmony, scores, with_kit=True)
-    return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, drums)), keys=Keys())
+    return replace(harmony.in_bars(WrittenPart(instruments.DRUMS, varied(harmony, drums))), keys=Keys())
 
 
 def _harmony(rng: Rng, duration_s: float) -> Harmony:
