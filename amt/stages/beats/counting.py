@@ -49,9 +49,12 @@ class Count:
     def from_downbeat(self, downbeat_s: float) -> Count:
         """With a bar line there. Later ones move alike, unless the count falls into step with it by itself."""
         first = int(np.abs(self.beats_s - downbeat_s).argmin())
-        lengths_s = np.gradient(self.beats_s)
-        shift = (downbeat_s - self.beats_s[first]) / lengths_s[first]
+        gaps_s = np.diff(self.beats_s)
+        lengths_s = np.minimum(np.append(gaps_s[0], gaps_s), np.append(gaps_s, gaps_s[-1]))
+        shift = np.clip((downbeat_s - self.beats_s[first]) / lengths_s[first], -0.6, 0.6)
         beats_s = self.beats_s + shift * lengths_s * (abs(shift) > _ON_THE_BEAT)
+        if abs(shift) > _ON_THE_BEAT or beats_s[first] < 0:
+            beats_s[first] = downbeat_s
 
         opening = next(bar for bar in reversed(self.bars) if bar.first <= first)
         usual = beats_in_bar(opening.metre[0])
