@@ -31,6 +31,11 @@ def spans(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return owner, np.arange(len(owner)) + (starts - (np.cumsum(lengths) - lengths))[owner]
 
 
+def nearest(rising: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each value, the index of the nearest among some that are in order. The lower one wins a tie."""
+    return np.searchsorted(rising[:-1] / 2 + rising[1:] / 2, values)
+
+
 def sounding(notes: Notes, times_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(note, frame) index pairs for every frame in which a note sounds."""
     return spans(np.searchsorted(times_s, notes.onset_s), np.searchsorted(times_s, notes.offset_s))
@@ -101,10 +106,10 @@ class MultiF0:
             return MultiF0(times_s, self.frame, self.pitch)
         if not len(own):
             return MultiF0(times_s, self.frame, self.pitch)
-        nearest = np.searchsorted(own[:-1] / 2 + own[1:] / 2, times_s)
+        source = nearest(own, times_s)
         bounds = np.concatenate([[0], np.cumsum(self.counts())])
         inside = (own[0] <= times_s) & (times_s <= own[-1])
-        frame, index = spans(bounds[nearest], np.where(inside, bounds[nearest + 1], 0))
+        frame, index = spans(bounds[source], np.where(inside, bounds[source + 1], 0))
         return MultiF0(times_s, frame, self.pitch[index])
 
     def to_notes(self) -> Notes:

@@ -141,7 +141,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m amt.training.key_profiles", description=__doc__)
     parser.add_argument("scores", type=Path)
     rng = np.random.default_rng(0)
-    by_texture = defaultdict(list)
+    by_texture: dict[str, list] = defaultdict(list)
     held_out = defaultdict(list)
     entries = ((entry.genre, entry.load()) for entry in list_scores(parser.parse_args().scores, cache_folder(None)))
     for number, (genre, score) in enumerate((genre, score) for genre, score in entries if score.keys and score.notes):

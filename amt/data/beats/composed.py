@@ -93,12 +93,11 @@ def _swung(rng: Rng, piece: Performance) -> Performance:
         np.interp(np.add.outer(whole, [0, middle]).ravel(), whole, piece.beats.time_s)
         for middle in (0.5, rng.uniform(0.6, 0.72))
     )
-    tables = {"notes": piece.notes, "drums": piece.drums or Hits()}
-    lag_s = swung_s - written_s
-    swung = {
-        name: table.warped(lambda at_s: at_s + np.interp(at_s, written_s, lag_s)) for name, table in tables.items()
-    }
-    return replace(piece, **swung)
+
+    def later(time_s: np.ndarray) -> np.ndarray:
+        return time_s + np.interp(time_s, written_s, swung_s - written_s)
+
+    return replace(piece, notes=piece.notes.warped(later), drums=piece.drums and piece.drums.warped(later))
 
 
 def _hymn(rng: Rng) -> Performance:

@@ -13,6 +13,7 @@ from amt.data.beats.library import Library
 from amt.data.beats.listening import from_midi, from_recording
 from amt.data.beats.playing import played
 from amt.music.events import Beats
+from amt.music.grid import nearest
 from amt.music.performance import Performance
 from amt.stages.beats.clock import BEAT_FRAMES, FRAME_RATE, Clock
 from amt.stages.beats.cues import Music, cues
@@ -133,14 +134,14 @@ def _targets(beats: Beats, count: int) -> tuple[np.ndarray, ...]:
     if len(beats) < 2:
         return np.zeros(count), np.zeros(count), np.zeros((count, len(PERIODS))), np.zeros(count), np.zeros(count)
     times = beats.time_s
-    nearest = np.searchsorted((times[1:] + times[:-1]) / 2, frame)
+    beat = nearest(times, frame)
     lengths = np.diff(times).clip(PERIODS[0], PERIODS[-1])
     is_known = (frame > times[0] - 2) & (frame < times[-1] + 2)
     period = np.exp(-0.5 * (np.log2(lengths[:, None] / PERIODS).clip(-0.5, 0.5) / _PERIOD_WIDTH_OCTAVES) ** 2)
     return (
-        np.exp(-0.5 * ((frame - times[nearest]).clip(-5, 5) / _BEAT_WIDTH_FRAMES) ** 2),
-        beats.place[nearest] == 1,
+        np.exp(-0.5 * ((frame - times[beat]).clip(-5, 5) / _BEAT_WIDTH_FRAMES) ** 2),
+        beats.place[beat] == 1,
         (period / period.sum(axis=1, keepdims=True))[np.searchsorted(times[1:-1], frame)],
         is_known,
-        is_known & (beats.place[nearest] > 0),
+        is_known & (beats.place[beat] > 0),
     )

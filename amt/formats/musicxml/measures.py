@@ -135,7 +135,7 @@ class _StaffWriter:
                 if not symbol.is_hidden and (octaves := self._line_starts.pop(symbol.start, 0)):
                     cursor.element.append(elements.octave_shift(octaves, self._number, stops=False))
                 self._voices[voice].write(cursor.element, symbol)
-                if voice == order[-1] and (octaves := self._line_ends.get(symbol.end)):
+                if voice == order[-1] and (octaves := self._line_ends.get(symbol.end, 0)):
                     cursor.element.append(elements.octave_shift(octaves, self._number, stops=True))
                 if voice == order[0] and (clef := self._staff.clefs.get(symbol.end)):
                     elements.add_clef(add(cursor.element, "attributes"), clef, self._number)

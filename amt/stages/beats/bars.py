@@ -55,8 +55,8 @@ def find_bars(outputs: np.ndarray, is_idle: np.ndarray, metre: Metre | None) -> 
     staying = np.where(np.eye(len(states)), 0, _NEVER)
     path = best_path(np.hstack([counted, held]), np.block([[onward, staying], [onward, staying]]))
     counts = path < len(states)
-    found = ((number, *states[state]) for number, state in enumerate(path[counts]))
-    return [bar._replace(first=number - place) for number, bar, place in found if place == 0 or number == 0], counts
+    found = enumerate(states[state] for state in path[counts].tolist())
+    return [bar._replace(first=number - place) for number, (bar, place) in found if 0 in (place, number)], counts
 
 
 def _lengths(usual: int) -> list[int]:

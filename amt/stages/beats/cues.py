@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from amt.music.events import DRUMS, Hits
 from amt.music.notes import Notes
+from amt.music.table import Table
 from amt.stages.beats.attacks import BANDS, Attacks
 from amt.stages.beats.clock import BEAT_FRAMES, Clock
 from amt.stages.beats.outputs import METRES
@@ -44,17 +45,18 @@ class Music:
 def cues(music: Music, clock: Clock, frames: range, metre: int | None = None) -> np.ndarray:
     """`[frames, CHANNELS]`. `metre` is one of `METRES`, if that is known."""
     start_s, stop_s = clock.seconds(np.array([frames.start - 1, frames.stop]))
-    notes, drums, attacks = (
-        table.between(start_s, stop_s).warped(lambda time_s: clock.frames(time_s) - frames.start)
-        for table in (music.notes, music.drums, music.attacks)
-    )
+
+    def in_frames[T: Table](table: T) -> T:
+        return table.between(start_s, stop_s).warped(lambda time_s: clock.frames(time_s) - frames.start)
+
+    notes = in_frames(music.notes)
     count = len(frames)
     columns = [
         _onsets(notes, count),
         _endings(notes, count),
         _harmony(notes, count),
-        _drums(drums, count),
-        _attacks(attacks, count),
+        _drums(in_frames(music.drums), count),
+        _attacks(in_frames(music.attacks), count),
         _soft_bins(np.log(BEAT_FRAMES * clock.frame_s(np.array(frames))), _BEATS_S) * clock.follows_tempo,
         np.broadcast_to(np.arange(len(METRES)) == metre, (count, len(METRES))),
     ]

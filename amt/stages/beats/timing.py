@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from amt.music.grid import nearest
+
 _TOGETHER_S = 0.05
 _REACH_S = 0.045
 _AROUND_A_BEAT = 0.28
@@ -15,7 +17,7 @@ def on_onsets(beats_s: np.ndarray, onsets_s: np.ndarray) -> tuple[np.ndarray, np
     totals_s = np.append(0, onsets_s.cumsum())
     first, stop = np.searchsorted(onsets_s, [onsets_s - _TOGETHER_S, onsets_s + _TOGETHER_S])
     chords_s = (totals_s[stop] - totals_s[first]) / (stop - first)
-    nearest_s = chords_s[np.searchsorted((chords_s[1:] + chords_s[:-1]) / 2, beats_s)]
+    nearest_s = chords_s[nearest(chords_s, beats_s)]
     is_marked = np.abs(nearest_s - beats_s) < np.minimum(_REACH_S, np.gradient(beats_s) / 5)
     return np.where(is_marked, nearest_s, beats_s), is_marked
 

@@ -11,6 +11,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from amt.music.events import Beats, Keys
+from amt.music.grid import nearest
 from amt.music.performance import Performance
 from amt.music.signatures import Key
 from amt.stages.key.cues import Harmony
@@ -59,7 +60,7 @@ def _spelled(keys: list[Key]) -> list[Key]:
 
 def _checked(performance: Performance, stated: Keys, downbeats_s: np.ndarray) -> Rows | None:
     """On bar lines. None if they say nothing."""
-    by_start = dict(zip([0.0, *_nearest(downbeats_s, stated.time_s[1:])], stated, strict=True))
+    by_start = dict(zip([0.0, *_on_bar_lines(downbeats_s, stated.time_s[1:])], stated, strict=True))
     if performance.activity is not None:  # a transcription's were found or told
         return list(by_start.items())
     rows = []
@@ -72,10 +73,10 @@ def _checked(performance: Performance, stated: Keys, downbeats_s: np.ndarray) ->
     return rows
 
 
-def _nearest(downbeats_s: np.ndarray, times_s: np.ndarray) -> list[float]:
+def _on_bar_lines(downbeats_s: np.ndarray, times_s: np.ndarray) -> list[float]:
     if not len(downbeats_s):
         return times_s.tolist()
-    return downbeats_s[np.searchsorted((downbeats_s[1:] + downbeats_s[:-1]) / 2, times_s)].tolist()
+    return downbeats_s[nearest(downbeats_s, times_s)].tolist()
 
 
 def _log_odds(performance: Performance, starts_s: list[float], downbeats_s: np.ndarray) -> list[np.ndarray]:

@@ -16,6 +16,7 @@ import numpy as np
 
 from amt.errors import AmtError
 from amt.files.folders import user_path
+from amt.music.grid import nearest
 
 PITCHED_BANK = 0
 DRUM_BANK = 128
@@ -42,7 +43,7 @@ class Preset:
 
     def nearest_keys(self, pitches: np.ndarray) -> np.ndarray:
         keys = np.array(self.keys)
-        return keys[np.searchsorted((keys[:-1] + keys[1:]) / 2, pitches)]
+        return keys[nearest(keys, pitches)]
 
     def distances(self, pitches: np.ndarray) -> np.ndarray:
         return np.abs(self.nearest_keys(pitches) - pitches)
