@@ -25,7 +25,7 @@ THRESHOLD = 0.5
 
 _LIKELY_KIT = 0.7
 _PLAIN_HIT = 0.9
-_REPEATED = 0.4  # the support of a hit that comes again
+_REPEATED = 0.3  # the support of a hit that comes again
 _LEAST_SURE_HITS = 4
 _LEAST_SURE_SHARE = 0.35
 

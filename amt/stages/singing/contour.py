@@ -35,7 +35,8 @@ def contour(tape: Tape, notes: Notes, chances: np.ndarray, *, stays_on_notes: bo
     for first in range(0, len(pitch), _BLOCK_FRAMES):
         frames = range(max(first - _MARGIN_FRAMES, 0), min(first + _BLOCK_FRAMES + _MARGIN_FRAMES, len(pitch)))
         start_s, stop_s = frames.start * FRAME_S, frames.stop * FRAME_S
-        near = slice(latest_offset_s.searchsorted(start_s), notes.onset_s.searchsorted(stop_s))
+        near = np.arange(latest_offset_s.searchsorted(start_s), notes.onset_s.searchsorted(stop_s))
+        near = near[notes.offset_s[near] > start_s]
         if (chances[near] > 0.5).any():
             path = _path(tape, frames, notes[near], chances[near], stays_on_notes)
             pitch[first : first + _BLOCK_FRAMES] = path[first - frames.start :][:_BLOCK_FRAMES]
