@@ -21,7 +21,9 @@ def reaccompanied(rng: Rng, music: Performance, in_a_band: bool) -> Performance:
     numerator = int(music.metres.numerator[0])
     is_compound = beats_in_bar(numerator) != numerator
     pattern = pick(rng, (_syncopation, _off_beats) if in_a_band else (_figuration,) * 6 + (_oom_pah, _off_beats))
-    if numerator == 3 and np.median(np.diff(beats.time_s)) < 0.5 and rng.random() < 0.6:
+    if is_compound:  # or it would be a waltz
+        pattern = _figuration
+    elif numerator == 3 and np.median(np.diff(beats.time_s)) < 0.6 and rng.random() < 0.8:
         pattern = _oom_pah
     position, length, wanted = pattern(rng, beats, 3 if is_compound else 2)
     numbers = np.arange(len(beats))
@@ -59,7 +61,7 @@ def _figuration(rng: Rng, beats: Beats, division: int) -> _Pattern:
 
 def _oom_pah(rng: Rng, beats: Beats, division: int) -> _Pattern:
     """A bass note, and chords after it."""
-    steps = division if np.median(np.diff(beats.time_s)) > rng.uniform(0.45, 0.8) else 1
+    steps = 2 if np.median(np.diff(beats.time_s)) > rng.uniform(0.6, 0.85) else 1
     step = np.arange(steps * len(beats))
     place = beats.place[step // steps]
     is_bass = step % steps == 0 if steps > 1 else (place == 1) | (place == 3) & (beats.place.max() == 4)
@@ -70,7 +72,7 @@ def _oom_pah(rng: Rng, beats: Beats, division: int) -> _Pattern:
 
 def _off_beats(rng: Rng, beats: Beats, division: int) -> _Pattern:
     """Chords between the beats, or on the even ones."""
-    between = np.add.outer(np.arange(len(beats)), np.arange(1, division) / division).ravel()
+    between = np.arange(len(beats)) + 0.5
     return _chords(rng, between if rng.random() < 0.65 else np.flatnonzero(beats.place % 2 == 0))
 
 

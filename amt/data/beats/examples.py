@@ -48,8 +48,9 @@ def take(rng: Rng, library: Library, least_s: float, least_beats: int) -> Take:
     """A passage of at least that length, unless its piece is shorter."""
     score, freedom = library.draw(rng)
     stretch = np.exp(rng.normal(0, 0.1) if score.drums else rng.normal(-0.03, 0.17))
-    if score.metres and set(score.metres.numerator.tolist()) == {3} and not score.drums and rng.random() < 0.15:
-        stretch = min(stretch, log_uniform(rng, 0.26, 0.48) / _beat_s(score))  # as a waltz or a scherzo
+    is_waltz = bool(score.metres and (score.metres.numerator == 3).all() and not score.drums and rng.random() < 0.25)
+    if is_waltz:
+        stretch = min(stretch, log_uniform(rng, 0.28, 0.58) / _beat_s(score))
     start_s, stop_s = _passage(rng, score, least_s / stretch, least_beats)
     tables = {name: getattr(score, name) for name in ("notes", "drums", "beats", "metres")}
     tables = {name: table.excerpt(start_s, stop_s, stretch) for name, table in tables.items() if table is not None}
@@ -59,7 +60,7 @@ def take(rng: Rng, library: Library, least_s: float, least_beats: int) -> Take:
         is_chosen = notes.part == pick(rng, np.unique(notes.part))
         notes = notes[is_chosen if rng.random() < 0.4 or is_chosen.all() else ~is_chosen]
     written = Performance(**tables | {"notes": notes})
-    if rng.random() < 0.25:
+    if rng.random() < (0.75 if is_waltz else 0.22):
         written = reaccompanied(rng, written, in_a_band=bool(written.drums))
     true = played(rng, replace(written, notes=written.notes.without_unisons()), freedom)
     is_recorded = rng.random() < (0.85 if true.drums else 0.5)

@@ -60,7 +60,7 @@ class BeatStage:
         first = listener.as_it_goes()
         if not is_hinted and chances(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
             return None
-        second = listener.in_time(tempo.beat_lengths_s(first.outputs, options.tempo_near))
+        second = listener.in_time(tempo.beat_lengths_s(first.outputs["period"], options.tempo_near))
         if not options.tempo_near:  # or the first may have counted at another level
             second.heed(first)
         beats_s = second.clock.seconds(beat_frames(second.outputs, is_told=bool(options.tempo_near)))

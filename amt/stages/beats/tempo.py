@@ -9,18 +9,15 @@ from amt.viterbi import best_path
 _OCTAVES = np.log2(PERIODS)
 _BLUR = 0.16  # octaves by which single beats differ from the tempo
 _DOUBT = 0.01
-_SLOWER = 0.5  # logits an octave, since the network counts too fast more often than too slowly
-_SLOWEST = np.log2(1.5 * FRAME_RATE)
 _NEAR = 0.25  # octaves from a tempo that is told
 _DRIFT_COST = 100.0  # of an octave
 _LEAP_COST = 40.0  # the most that a change costs, unless it may be one of level
 _LEVELS = np.log2([2, 3, 4])
 
 
-def beat_lengths_s(outputs: np.ndarray, tempo_near: float | None) -> np.ndarray:
+def beat_lengths_s(period_logits: np.ndarray, tempo_near: float | None) -> np.ndarray:
     """For each second. It drifts freely, but leaps to another level only where the music leaves no doubt."""
     apart = _OCTAVES[:, None] - _OCTAVES
-    period_logits = outputs["period"] + _SLOWER * _OCTAVES.clip(max=_SLOWEST).astype(np.float32)
     seconds = np.split(period_logits, range(FRAME_RATE, len(period_logits), FRAME_RATE))
     likely = np.array([chances(logits).mean(axis=0) for logits in seconds]) @ np.exp(-0.5 * (apart / _BLUR) ** 2)
     is_of_level = (np.abs(np.abs(apart)[:, :, None] - _LEVELS) < 0.2).any(axis=2)
