@@ -71,7 +71,9 @@ class BeatStage:
             beats_s = timing.reaching(beats_s, downbeat_s)
         beats_s, is_marked = timing.on_onsets(beats_s, onsets_s)
         is_idle = timing.idle(beats_s, onsets_s)
-        bars, counts = find_bars(second.at(beats_s), is_idle, options.metre)
+        outputs = second.at(beats_s)
+        outputs["downbeat"][beats_s > onsets_s[-1] + _APART_S] = 0  # the last chord's length says nothing of bars
+        bars, counts = find_bars(outputs, is_idle, options.metre)
         count = Count(timing.evened(beats_s[counts], is_idle[counts]), bars)
         if options.metre:
             count = count.without_odd_bars(is_marked[counts])

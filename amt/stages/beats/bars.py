@@ -8,10 +8,11 @@ from amt.music.signatures import Metre, beats_in_bar
 from amt.stages.beats.outputs import METRES, chances
 from amt.viterbi import best_path
 
-_METRE_WEIGHT = 0.35
+_METRE_WEIGHT = 0.2
 _DOUBT = 0.01
 _SUREST_LOGIT = 4.0
-_ODD_BAR_COST = 9.0
+_ODD_BAR_COST = 8.0
+_FIRMNESS_COST = 5.0  # times its beats' logit, since an odd bar is mostly a beat that was gained or lost in doubt
 _CHANGE_COST = 35.0
 _HOLD_COST = 1.0
 _NEVER = -1e9
@@ -47,7 +48,9 @@ def find_bars(outputs: np.ndarray, is_idle: np.ndarray, metre: Metre | None) -> 
     if not metre:
         likely = chances(outputs["metre"][:, :-1])
         suits += _METRE_WEIGHT * np.log(likely + _DOUBT)[:, [METRES.index(shape.metre) for shape, _ in states]]
-    suits[np.ix_([0, -1], [shape.is_odd for shape, _ in states])] = _NEVER
+    odd_share = np.array([shape.is_odd / shape.beats for shape, _ in states], np.float32)
+    suits -= _FIRMNESS_COST * outputs["beat"].clip(0, 3) * odd_share
+    suits[np.ix_([0, -1], odd_share > 0)] = _NEVER
     counted = suits + outputs["downbeat"].clip(-_SUREST_LOGIT, _SUREST_LOGIT) * [place == 0 for _, place in states]
     held = suits + np.where(is_idle[:, None], -_HOLD_COST - outputs["beat"].clip(-2, _SUREST_LOGIT) / 2, _NEVER)
 
