@@ -1,7 +1,8 @@
-"""Music of kinds that the scores lack: bands, with their loops, pushes and swing, and hymns with their fermatas."""
+"""Music of kinds that the scores lack: bands, with their loops, pushes and swing; plain dances; and hymns."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,13 +10,14 @@ from amt.data.beats.accompanying import reaccompanied
 from amt.music.events import Beats, Hits, Metres
 from amt.music.notes import Notes
 from amt.music.performance import Performance
+from amt.synthesis import instruments
 from amt.synthesis.chance import Rng, log_uniform, pick
 from amt.synthesis.composing import lines
-from amt.synthesis.composing.composition import Composition
-from amt.synthesis.composing.harmony import Harmony
+from amt.synthesis.composing.composition import Composition, WrittenPart
+from amt.synthesis.composing.harmony import Harmony, nearest_pitch
 from amt.synthesis.composing.styles import STYLES
 
-NAMES = (*STYLES, "hymn")
+NAMES = (*STYLES, "hymn", "dance")
 
 _LENGTH_S = 40.0
 _ON_THE_BEAT = 0.1  # of a beat
@@ -31,6 +33,8 @@ _HYMNS = [
 def composed(rng: Rng, style: str, scores: Sequence[Performance]) -> Performance:
     if style == "hymn":
         return _hymn(rng)
+    if style == "dance":
+        return _dance(rng)
     piece = _as_written(STYLES[style](rng, _LENGTH_S, scores))
     if not piece.beats or not piece.metres or len(piece.beats) < 20:
         return piece
@@ -98,6 +102,33 @@ def _swung(rng: Rng, piece: Performance) -> Performance:
         return time_s + np.interp(time_s, written_s, swung_s - written_s)
 
     return replace(piece, notes=piece.notes.warped(later), drums=piece.drums and piece.drums.warped(later))
+
+
+def _dance(rng: Rng) -> Performance:
+    """A waltz or a march as a pupil has it: a bass on each downbeat, chords after it, and a tune of a few values."""
+    per_bar = pick(rng, (3, 3, 3, 3, 2, 4))
+    harmony = Harmony(rng, _LENGTH_S, per_bar, log_uniform(rng, 0.28, 0.68))
+    bars_a_chord = pick(rng, (1, 1, 2))
+    cycle = pick(rng, (4, 8, len(harmony.chords)))
+    harmony.chords = [harmony.chords[bar % cycle // bars_a_chord] for bar in range(len(harmony.chords))]
+    rhythms = [(per_bar,), (per_bar - 1, 1), (1,) * per_bar, (per_bar - 1, 0.5, 0.5), (1.5, 0.5, *(1,) * (per_bar - 2))]
+    rhythms = [pick(rng, (rhythms[0], *rhythms)) for _ in range(pick(rng, (1, 2, 4)))]
+    centre = rng.uniform(55, 64)
+    tune = rng.uniform(68, 80)
+    is_broken = rng.random() < 0.2
+    held = rng.uniform(0.5, 1)
+    rows = []
+    for bar, chord in enumerate(harmony.chords):
+        start = bar * per_bar
+        rows.append((start, start + pick(rng, (1, 1, 1, per_bar)), nearest_pitch(centre - 17, chord[:1], 28, 55)))
+        voicing = sorted({nearest_pitch(centre, tone, 48, 76) for tone in chord[:3, None]})
+        for beat in range(1, per_bar):
+            struck = [voicing[beat % len(voicing)]] if is_broken else voicing
+            rows += [(start + beat, start + beat + held, pitch) for pitch in struck]
+        for first, stop in pairwise(start + np.cumsum([0, *pick(rng, rhythms)])):
+            tune = nearest_pitch(tune + rng.normal(0, 3), chord if first == start else harmony.scale, 64, 88)
+            rows.append((first, stop, tune))
+    return _as_written(harmony.in_bars(WrittenPart(instruments.PIANO, Notes(rows).retimed(0, harmony.beat_s))))
 
 
 def _hymn(rng: Rng) -> Performance:

@@ -67,6 +67,8 @@ class Library:
             piece = self._compose(kind, int(rng.uniform(0, share * self.settings.composed)))
         if kind in _STEADY:
             return piece, 0.0 if rng.random() < 0.5 else log_uniform(rng, 0.03, 0.2 if piece.drums else 1.0)
+        if kind == "dance":
+            return piece, 0.0 if rng.random() < 0.25 else rng.uniform(0.1, 1.2)
         if piece.metres is None or kind == "hymn":  # its timing is free already
             return piece, rng.uniform(0, 0.6)
         return piece, rng.uniform(0, 0.3) if rng.random() < 0.12 else rng.triangular(0.25, 0.7, 1.9)
