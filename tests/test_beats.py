@@ -112,6 +112,13 @@ def test_a_change_of_tempo_and_metre_is_followed(found):
     assert result.metres.time_s[1] == pytest.approx(slow_s[-1], abs=0.05)
 
 
+def test_a_run_that_never_pauses_has_beats(found):
+    step = np.arange(320)
+    pitch = np.array([(bass, low - 12, high - 12, low) for bass, low, high in CHORDS])[step // 16 % 8, step % 4]
+    result = found(Performance(Notes.from_columns(0.09 * step, 0.09 * (step + 1), pitch)))
+    assert np.median(np.diff(result.beats.time_s)) in (pytest.approx(0.36, abs=0.01), pytest.approx(0.72, abs=0.01))
+
+
 @pytest.mark.parametrize("count", [0, 1, 4, 90])
 def test_notes_at_random_times_get_no_beat(found, count):
     rng = np.random.default_rng(count)

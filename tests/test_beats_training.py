@@ -93,7 +93,11 @@ def test_the_recipe_trains_on_a_folder_of_midi_and_its_model_takes_the_stages_pl
 
 @pytest.mark.parametrize(
     ("overrides", "message"),
-    [(["data=synthetic"], "use experiment=beats"), (["+data.styles.polka=1"], "data.styles needs")],
+    [
+        (["data=synthetic"], "use experiment=beats"),
+        (["+data.styles.polka=1"], "data.styles needs"),
+        (["task=notes"], "frontend=cues hears no audio"),
+    ],
 )
 def test_other_data_is_refused(tmp_path, refused, overrides, message):
     assert message in refused("train", "experiment=beats", f"run_dir={tmp_path / 'run'}", *overrides)

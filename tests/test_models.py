@@ -108,7 +108,11 @@ def test_the_lstm_runs_along_time(name, remembers):
         ["model=harmonic", "frontend=fft"],
         ["frontend=dual_cqt"],
         ["model.frequency_lstm=8"],
-        *([f"frontend={name}"] for name in choices("frontend") if name not in ("torchaudio_mel", "nnaudio_cqt")),
+        *(
+            [f"frontend={name}"]
+            for name in choices("frontend")
+            if name not in ("cues", "torchaudio_mel", "nnaudio_cqt")
+        ),
     ],
 )
 def test_parts_combine_and_silence_has_finite_gradients(overrides):

@@ -51,8 +51,7 @@ def written(path, *tags):
 
 
 def test_playing_becomes_a_score_and_a_midi_file_on_its_grid(playing, tmp_path, capsys):
-    hints = ("--metre", "3/4", "--tempo-near", "150")
-    assert notate(playing, "-o", tmp_path / "out", "--format", "musicxml,midi,beats,json", *hints) == 0
+    assert notate(playing, "-o", tmp_path / "out", "--format", "musicxml,midi,beats,json") == 0
     assert "128 notes; 3/4 at 143 in E minor ->" in capsys.readouterr().out
     assert written(tmp_path / "out/playing.musicxml", "beats", "fifths", "mode") == ("3", "1", "minor")
     theirs = pretty_midi.PrettyMIDI(str(tmp_path / "out/playing.mid"))

@@ -6,8 +6,8 @@ defaults:
 
 data:
   epoch_steps: 2000
-  default_limit: {max_steps: 10000}
+  default_limit: {max_steps: 24000}
 validation_s: 6000
-optimizer: {lr: 5.0e-3, weight_decay: 0.05}
-scheduler: {warmup: 0.01}
+optimizer: {lr: 3.0e-3, weight_decay: 0.05}
+scheduler: {warmup: 0.01, cooldown: 0.75}
 trainer: {benchmark: true, log_every_n_steps: 100}

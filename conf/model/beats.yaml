@@ -13,5 +13,5 @@ model:
   slow: [1, 2, 4, 0, 8, 3, 0]
   after: [4, 8, 3, 1]
   dropout: 0.0
-loss: {heads: {beat: 4.0, downbeat: 1.0, period: 0.4, metre: 0.25}}
+loss: {heads: {beat: 4.0, downbeat: 1.5, period: 0.4, metre: 0.25}}
 batch: {excerpts: 12, frames: 768}

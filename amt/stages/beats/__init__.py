@@ -19,12 +19,12 @@ from amt.stages.beats.attacks import attacks_on
 from amt.stages.beats.bars import find_bars
 from amt.stages.beats.counting import Count
 from amt.stages.beats.cues import Music
-from amt.stages.beats.hearing import Listener
+from amt.stages.beats.hearing import Hearing, Listener
 from amt.stages.beats.outputs import chances, metre_class
 from amt.stages.beats.pulse import beat_frames
 from amt.stages.key import with_keys
 
-_LEAST_CHORDS = 6
+_LEAST_CHORDS = 7
 _SURELY_FREE = 0.8
 _APART_S = 0.1
 _EARLY_S = 0.07
@@ -47,14 +47,10 @@ class BeatStage:
     def count(self, music: Music, options: Options) -> Count | None:
         """None where the music has no beat, and no hint says otherwise."""
         onsets_s = music.onsets_s
-        downbeat_s = options.first_downbeat_s
-        is_hinted = bool(options.metre or options.tempo_near) or downbeat_s is not None
-        if not len(onsets_s) or not (is_hinted or np.sum(np.diff(onsets_s) > _APART_S) >= _LEAST_CHORDS):
+        is_hinted = bool(options.hints.keys() - {"key"})
+        if len(np.unique(onsets_s // _APART_S)) < (1 if is_hinted else _LEAST_CHORDS):
             return None
-        ends_s = [onsets_s[0], np.clip(music.notes.end_s, onsets_s[-1], onsets_s[-1] + _LAST_NOTE_S)]
-        ends_s += [] if downbeat_s is None else [downbeat_s]
-        start_s = min(ends_s)
-        stop_s = max(*ends_s, start_s + _SHORTEST_S)
+        start_s, stop_s = _span(music, options.first_downbeat_s)
         listener = Listener(self.scorer, music, start_s, stop_s, options.metre and metre_class(options.metre[0]))
 
         first = listener.as_it_goes()
@@ -65,18 +61,30 @@ class BeatStage:
             second.heed(first)
         beats_s = second.clock.seconds(beat_frames(second.outputs, is_told=bool(options.tempo_near)))
         beats_s = beats_s[(beats_s > start_s - _EARLY_S) & (beats_s < stop_s + _EARLY_S)]
-        if len(beats_s) < 2:
-            return None
-        if downbeat_s is not None:
-            beats_s = timing.reaching(beats_s, downbeat_s)
-        beats_s, is_marked = timing.on_onsets(beats_s, onsets_s)
-        is_idle = timing.idle(beats_s, onsets_s)
-        outputs = second.at(beats_s)
-        outputs["downbeat"][beats_s > onsets_s[-1] + _APART_S] = 0  # the last chord's length says nothing of bars
-        bars, counts = find_bars(outputs, is_idle, options.metre)
-        count = Count(timing.evened(beats_s[counts], is_idle[counts]), bars)
-        if options.metre:
-            count = count.without_odd_bars(is_marked[counts])
-        if downbeat_s is not None:
-            count = count.from_downbeat(downbeat_s)
-        return replace(count, beats_s=timing.steadied(count.beats_s))
+        return _in_bars(beats_s, onsets_s, second, options) if len(beats_s) > 1 else None
+
+
+def _span(music: Music, downbeat_s: float | None) -> tuple[float, float]:
+    """From the first onset, or an earlier downbeat, until the last chord has been heard."""
+    first_s, last_s = music.onsets_s[[0, -1]]
+    ends_s = [first_s, np.clip(music.notes.end_s, last_s, last_s + _LAST_NOTE_S)]
+    if downbeat_s is not None:
+        ends_s.append(downbeat_s)
+    return min(ends_s), max(*ends_s, min(ends_s) + _SHORTEST_S)
+
+
+def _in_bars(beats_s: np.ndarray, onsets_s: np.ndarray, hearing: Hearing, options: Options) -> Count:
+    downbeat_s = options.first_downbeat_s
+    if downbeat_s is not None:
+        beats_s = timing.reaching(beats_s, downbeat_s)
+    beats_s, is_marked = timing.on_onsets(beats_s, onsets_s)
+    is_idle = timing.idle(beats_s, onsets_s)
+    outputs = hearing.at(beats_s)
+    outputs["downbeat"][beats_s > onsets_s[-1] + _APART_S] = 0  # the last chord's length says nothing of bars
+    bars, counts = find_bars(outputs, is_idle, options.metre)
+    count = Count(timing.evened(beats_s[counts], is_idle[counts]), bars)
+    if options.metre:
+        count = count.without_odd_bars(is_marked[counts])
+    if downbeat_s is not None:
+        count = count.from_downbeat(downbeat_s)
+    return replace(count, beats_s=timing.steadied(count.beats_s))

@@ -10,7 +10,7 @@ _PERIOD_WEIGHT = 0.06  # for each frame, since neighbours say much the same
 _CHANGE_COST = 4.0  # of a beat that is e times as long as the one before
 _DOUBT = 1e-3
 _NEAR = np.log(1.35)
-_ASTRAY_COST = 3.0  # for each frame
+_ASTRAY_COST = 10.0  # for each frame
 
 
 def beat_frames(outputs: np.ndarray, is_told: bool) -> np.ndarray:

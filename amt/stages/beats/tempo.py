@@ -9,7 +9,7 @@ from amt.viterbi import best_path
 _OCTAVES = np.log2(PERIODS)
 _BLUR = 0.16  # octaves by which single beats differ from the tempo
 _DOUBT = 0.01
-_NEAR = 0.25  # octaves from a tempo that is told
+_NEAR = 0.2  # octaves from a tempo that is told
 _DRIFT_COST = 100.0  # of an octave
 _LEAP_COST = 40.0  # the most that a change costs, unless it may be one of level
 _LEVELS = np.log2([2, 3, 4])

@@ -28,6 +28,8 @@ class AudioTask(Task):
 
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__(settings)
+        if settings.frontend["name"] == "cues":
+            raise AmtError("frontend=cues hears no audio, and is only for experiment=beats")
         self.model = build_model(settings.frontend, settings.model)
         self.check_model()
         if unknown := settings.loss.heads.keys() - self.model.signature.widths.keys():
