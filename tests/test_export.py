@@ -171,7 +171,8 @@ def test_a_failed_export_says_why_and_leaves_no_file(code, tmp_path, kind, reaso
     assert not list(tmp_path.iterdir())
 
 
-def test_an_operation_that_onnx_lacks_is_one_line_and_no_graph(code, tmp_path):
+def test_an_operation_that_onnx_lacks_is_one_line_and_no_graph(code, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     own_network("unknown_operation").write(tmp_path / "a.pt")
     done = command("export", tmp_path / "a.pt", "-o", tmp_path / "a.onnx", "--code", code, text=True)
     (line,) = done.stderr.splitlines()

@@ -1,5 +1,6 @@
 """ONNX export, frontend included: `samples [batch, samples]` to `scores [batch, frames, heads, pitches]`."""
 
+import ctypes
 import io
 import os
 import sys
@@ -108,6 +109,7 @@ def _silence() -> Iterator[None]:
             yield
     finally:
         sys.stdout.flush()
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)  # C's own buffer holds the last of it
         for descriptor, original in originals.items():
             os.dup2(original, descriptor)
             os.close(original)
