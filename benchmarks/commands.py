@@ -37,7 +37,6 @@ _MOST_FOR_AN_HOUR = 12  # times that
 
 class Cost(NamedTuple):
     time_s: float
-    """From launch to exit, or the processor's time where that is less, as it is on a busy machine."""
     peak_mb: float
 
 
@@ -45,8 +44,7 @@ def measure(label: str, *arguments: object) -> Cost:
     start = time.perf_counter()
     child = subprocess.Popen([sys.executable, "-m", "amt", *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
-    time_s = min(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
-    cost = Cost(time_s, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    cost = Cost(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
     print(f"| {label} | {cost.time_s:.2f} s | {cost.peak_mb:.0f} MB |", flush=True)
     if status:
         sys.exit(f"{label} failed")
