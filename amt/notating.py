@@ -44,6 +44,8 @@ def notate(
             for block in () if audio is None else read_blocks(audio, SAMPLE_RATE, salvage=True):
                 tape.append(block)
             found = stages_for(stages, "cpu")["beats"]()(found, tape, _as_before(found, options))
+        if not given.keys:  # the stage has found the key, and there is none to weigh against it
+            return Result(**vars(found))
     return Result(**vars(with_keys(found, options.key, stated=given.keys)))
 
 

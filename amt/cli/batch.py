@@ -70,9 +70,8 @@ class Batch:
                 music, summary = work(path, number)
                 save_files(music, outputs, replace(options, title=self._inputs.stem(path)), overwrite=self._force)
             except AmtError as error:
-                blamed = (
-                    f"{path}: " if isinstance(error.args[0], Setting) else ""
-                )  # a setting that this one cannot meet
+                is_unmet_setting = isinstance(error.args[0], Setting)
+                blamed = f"{path}: " if is_unmet_setting else ""
                 complain(f"{blamed}{error.naming(setting_names)}")
                 failures += 1
             else:

@@ -59,6 +59,12 @@ def apex(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarray:
     return (after - before) / (2 * np.where(fall > 0, fall, 1))
 
 
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Chances from logits, along the last axis."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
 def lower_odds(threshold: ArrayLike, factor: float) -> Any:
     """One threshold or a list of them, with its odds divided by the factor."""
     old = np.asarray(threshold)

@@ -8,10 +8,10 @@ from amt.music.notes import Notes
 from amt.music.performance import Performance
 from amt.stages.beats.attacks import BANDS, FLUX_RATE, Attacks
 from amt.stages.beats.cues import Music
+from amt.stages.drums.peaks import USUAL_KEYS
 from amt.synthesis.chance import Rng, log_uniform, pick, wander
 
 _MOST_NOTES_A_SECOND = 20  # that are made out in a band
-_KEYS = np.array([keys[0] for keys in DRUMS.values()])
 _DRUM_BANDS = np.array([[3, 0.8, 0.5], [0.8, 2, 2], [0, 0.2, 1.2], [1.8, 1.2, 0.4], [0, 0.4, 1.2], [0, 0.6, 0.8]])
 """How much each kind stirs each band, and last other percussion."""
 
@@ -59,7 +59,7 @@ def _misheard_drums(rng: Rng, true: Hits) -> Hits:
     kind = np.where(rng.random(len(hits)) < 0.15 * badness, rng.integers(len(DRUMS), size=len(hits)), hits.kind)
     strays = round(len(true) * 0.1 * badness * rng.random())
     time_s = np.append(hits.time_s, rng.uniform(true.time_s[0], true.time_s[-1], strays))
-    key = _KEYS[np.append(kind, rng.integers(3, size=strays))]
+    key = USUAL_KEYS[np.append(kind, rng.integers(3, size=strays))]
     velocity = np.append(hits.velocity, np.full(strays, 50)) + rng.normal(0, 12, len(key))
     return Hits.from_columns(time_s + rng.normal(0, 0.006, len(key)), key, velocity.clip(10, 127))
 

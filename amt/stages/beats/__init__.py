@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from amt.decoding.signals import softmax
 from amt.errors import AmtError, Setting
 from amt.inference.options import Options
 from amt.inference.scorer import Scorer
@@ -20,7 +21,7 @@ from amt.stages.beats.bars import find_bars
 from amt.stages.beats.counting import Count
 from amt.stages.beats.cues import Music
 from amt.stages.beats.hearing import Hearing, Listener
-from amt.stages.beats.outputs import chances, metre_class
+from amt.stages.beats.outputs import metre_class
 from amt.stages.beats.pulse import beat_frames
 from amt.stages.key import with_keys
 
@@ -54,7 +55,7 @@ class BeatStage:
         listener = Listener(self.scorer, music, start_s, stop_s, options.metre and metre_class(options.metre[0]))
 
         first = listener.as_it_goes()
-        if not is_hinted and chances(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
+        if not is_hinted and softmax(first.at(onsets_s)["metre"])[:, -1].mean() > _SURELY_FREE:
             return None
         second = listener.in_time(tempo.beat_lengths_s(first.outputs["period"], options.tempo_near))
         if not options.tempo_near:  # or the first may have counted at another level

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amt.decoding.signals import softmax
 from amt.music.signatures import Metre, beats_in_bar
-from amt.stages.beats.outputs import METRES, chances
+from amt.stages.beats.outputs import METRES
 from amt.viterbi import best_path
 
 _METRE_WEIGHT = 0.2
@@ -46,7 +47,7 @@ def find_bars(outputs: np.ndarray, is_idle: np.ndarray, metre: Metre | None) -> 
     states = [(shape, place) for shape in shapes for place in range(shape.beats)]
     suits = np.zeros((len(outputs), len(states)), np.float32)
     if not metre:
-        likely = chances(outputs["metre"][:, :-1])
+        likely = softmax(outputs["metre"][:, :-1])
         suits += _METRE_WEIGHT * np.log(likely + _DOUBT)[:, [METRES.index(shape.metre) for shape, _ in states]]
     odd_share = np.array([shape.is_odd / shape.beats for shape, _ in states], np.float32)
     suits -= _FIRMNESS_COST * outputs["beat"].clip(0, 3) * odd_share

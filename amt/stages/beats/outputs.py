@@ -18,8 +18,3 @@ def metre_class(numerator: int) -> int | None:
     """The one of `METRES` that sounds the same, as 2/4 does for 2/2."""
     numerators = [top for top, _ in METRES]
     return numerators.index(numerator) if numerator in numerators else None
-
-
-def chances(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from amt.decoding.signals import softmax
 from amt.stages.beats.clock import BEAT_FRAMES
-from amt.stages.beats.outputs import PERIODS, chances
+from amt.stages.beats.outputs import PERIODS
 
 _LENGTHS = np.arange(7, 65)  # in frames, of which a usual beat has 16
 _PERIOD_WEIGHT = 0.06  # for each frame, since neighbours say much the same
@@ -25,7 +26,7 @@ def beat_frames(outputs: np.ndarray, is_told: bool) -> np.ndarray:
 
 def _period_scores(logits: np.ndarray) -> np.ndarray:
     between = np.array([np.interp(np.log(_LENGTHS), np.log(PERIODS), one) for one in np.eye(len(PERIODS))], np.float32)
-    return _PERIOD_WEIGHT * np.log(chances(logits) @ between + _DOUBT)
+    return _PERIOD_WEIGHT * np.log(softmax(logits) @ between + _DOUBT)
 
 
 def _best_path(gains: np.ndarray, period_scores: np.ndarray) -> np.ndarray:

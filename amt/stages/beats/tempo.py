@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from amt.decoding.signals import softmax
 from amt.stages.beats.clock import FRAME_RATE
-from amt.stages.beats.outputs import PERIODS, chances
+from amt.stages.beats.outputs import PERIODS
 from amt.viterbi import best_path
 
 _OCTAVES = np.log2(PERIODS)
@@ -19,7 +20,7 @@ def beat_lengths_s(period_logits: np.ndarray, tempo_near: float | None) -> np.nd
     """For each second. It drifts freely, but leaps to another level only where the music leaves no doubt."""
     apart = _OCTAVES[:, None] - _OCTAVES
     seconds = np.split(period_logits, range(FRAME_RATE, len(period_logits), FRAME_RATE))
-    likely = np.array([chances(logits).mean(axis=0) for logits in seconds]) @ np.exp(-0.5 * (apart / _BLUR) ** 2)
+    likely = np.array([softmax(logits).mean(axis=0) for logits in seconds]) @ np.exp(-0.5 * (apart / _BLUR) ** 2)
     is_of_level = (np.abs(np.abs(apart)[:, :, None] - _LEVELS) < 0.2).any(axis=2)
     change_costs = np.minimum(_DRIFT_COST * np.abs(apart), np.where(is_of_level, np.inf, _LEAP_COST))
     scores = np.log(likely + _DOUBT)

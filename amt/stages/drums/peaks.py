@@ -11,7 +11,7 @@ from amt.stages.drums.repeats import around, support
 OTHER_KEYS = {"snare": (37,), "hi-hat": (46,), "tom": (43, 41, 45), "cymbal": (51, 53, 59)}
 """The side stick, the open hi-hat, the low toms and the ride. Each is told from the rest of its kind."""
 
-_USUAL_KEYS = np.array([keys[0] for keys in DRUMS.values()])
+USUAL_KEYS = np.array([keys[0] for keys in DRUMS.values()])
 _VARIANT_KEYS = np.array([OTHER_KEYS.get(kind, keys)[0] for kind, keys in DRUMS.items()])
 _LEAST_VARIANT = np.array([0.35 if kind == "hi-hat" else 0.5 for kind in DRUMS])  # most hi-hats in training are closed
 _APART_FRAMES = 1  # a peak is the highest frame within so many; a flam's strokes are two or three apart
@@ -30,7 +30,7 @@ class Peaks(Table):
     kit = Column()
 
     def hits(self) -> Hits:
-        keys = np.where(self.variant > _LEAST_VARIANT[self.kind], _VARIANT_KEYS[self.kind], _USUAL_KEYS[self.kind])
+        keys = np.where(self.variant > _LEAST_VARIANT[self.kind], _VARIANT_KEYS[self.kind], USUAL_KEYS[self.kind])
         return Hits.from_columns(self.time_s, keys, np.rint(127 * self.force).clip(1, 127))
 
 

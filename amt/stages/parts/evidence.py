@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from amt.decoding.signals import softmax
 from amt.music.notes import Notes
 from amt.music.timbres import INDEX, IS_LINE, MOST_SEATS, STRAY, first_seat
 
@@ -32,9 +33,9 @@ class Evidence:
             logits[:, INDEX[name]] += bias
         return cls(
             notes=notes,
-            timbres=_softmax(logits[:, :STRAY]),
-            stray=_softmax(logits)[:, STRAY],
-            lines=_softmax(answers["lines"]),
+            timbres=softmax(logits[:, :STRAY]),
+            stray=softmax(logits)[:, STRAY],
+            lines=softmax(answers["lines"].astype(float)),
             all_seats=0.5 + 0.5 * np.tanh(answers["seat"].astype(float) / 2),
         )
 
@@ -54,9 +55,3 @@ class Evidence:
         """
         known = min(players, MOST_SEATS)
         return self.all_seats[:, first_seat(known) + np.arange(players) * known // max(players, 1)]
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    """scipy's would add a fifth of a second to the start of a command."""
-    odds = np.exp(logits.astype(float) - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)

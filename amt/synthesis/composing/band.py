@@ -137,9 +137,7 @@ def _swung(harmony: Harmony, part: WrittenPart, swing: float) -> WrittenPart:
     def later(time_s: np.ndarray) -> np.ndarray:
         return time_s + swing * harmony.beat_s * (1 - np.abs(2 * (time_s / harmony.beat_s % 1) - 1))
 
-    notes = part.notes
-    times = {name: later(values) for name, values in notes.columns.items() if name.endswith("_s")}
-    return replace(part, notes=notes.replace(**times))
+    return replace(part, notes=part.notes.warped(later))
 
 
 def _with_a_rest(harmony: Harmony, part: WrittenPart) -> WrittenPart:

@@ -13,7 +13,6 @@ from torch.nn import functional as F
 from amt.data.beats.examples import BeatBatches, Example, Take, take
 from amt.data.beats.library import LibrarySettings, libraries, listed
 from amt.errors import AmtError
-from amt.evaluation.tables import format_table
 from amt.inference.options import Options
 from amt.inference.scorer import Scorer
 from amt.metrics import Metrics
@@ -28,6 +27,7 @@ from amt.stages.beats.outputs import WIDTHS
 from amt.training.run_folder import RunFolder
 from amt.training.settings import TrainSettings
 from amt.training.tasks.base import Task
+from amt.training.tasks.stage import print_figures
 
 _TAKE_S = 60.0
 
@@ -79,8 +79,7 @@ class BeatTask(Task):
         scorer = scorer_for(best, device)
         valid = figures(scorer, self.valid)
         test = figures(scorer, self._takes("test"))
-        rows = [[name, valid[name], value] for name, value in test.items()]
-        print(f"\n{format_table(['', 'valid', 'test'], rows)}")
+        print_figures(valid, test)
         return best, {"split": "test", "valid": valid, "test": test}
 
     def _takes(self, split: str) -> list[Take]:

@@ -70,6 +70,10 @@ class StageTask(AudioTask):
         scorer = scorer_for(tuned, device)
         valid = self.figures(scorer, self.valid)
         test = self.figures(scorer, self.test)
-        rows = [[name, valid.get(name), value] for name, value in test.items()]
-        print(f"\n{format_table(['', 'valid', 'test'], rows)}")
+        print_figures(valid, test)
         return tuned, {"split": "test", "seen": self.seen, "valid": valid, "test": test}
+
+
+def print_figures(valid: Metrics, test: Metrics) -> None:
+    rows = [[name, valid.get(name), value] for name, value in test.items()]
+    print(f"\n{format_table(['', 'valid', 'test'], rows)}")
